@@ -1,0 +1,33 @@
+# What a user can choose. As a subproject, only the libraries are built.
+
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build tests, examples and benchmarks" ON)
+  set(FABOSD_BUILD_TESTS ${BUILD_TESTING})
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+  endif()
+else()
+  set(FABOSD_BUILD_TESTS OFF)
+endif()
+
+option(FABOSD_BUILD_COMMAND "Build the fabosd command" ${PROJECT_IS_TOP_LEVEL})
+option(FABOSD_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
+option(FABOSD_WERROR "Treat warnings as errors" OFF)
+set(FABOSD_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+
+if(CMAKE_SYSTEM_NAME MATCHES "^(Linux|FreeBSD)$")
+  string(TOLOWER ${CMAKE_SYSTEM_NAME} native_os)
+else()
+  set(native_os generic)
+endif()
+set(FABOSD_OS ${native_os} CACHE STRING "The OS layer: linux, freebsd or generic")
+set_property(CACHE FABOSD_OS PROPERTY STRINGS linux freebsd generic)
+if(NOT FABOSD_OS MATCHES "^(linux|freebsd|generic)$")
+  message(FATAL_ERROR "FABOSD_OS is '${FABOSD_OS}', but must be linux, freebsd or generic")
+endif()
+
+if(FABOSD_SANITIZE)
+  add_compile_options(-fsanitize=${FABOSD_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${FABOSD_SANITIZE})
+endif()

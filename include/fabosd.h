@@ -1,0 +1,47 @@
+/* fabosd: the OS layer for fabric providers. This is the one header to include.
+ *
+ * These rules hold for every call unless its declaration says otherwise:
+ *
+ * Results   0 or a count, or -errno with the real cause. A feature that the OS lacks is -ENOSYS.
+ *           Outputs change only on success, except diagnostics; a text buffer is empty after a
+ *           failure. Pointers must be valid unless marked "or NULL".
+ * Options   Zero means default, and NULL means all defaults. An unknown flag is -EINVAL. Structs
+ *           grow at their end, so initialise them with {0} or by field name.
+ * Timeouts  Nanoseconds on the monotonic clock. Negative waits forever, 0 never blocks, and a
+ *           timeout never fires early. Signals do not end a wait.
+ * Threads   Any thread may make any call. Nothing may use a handle during or after its close.
+ *           Do not cancel a thread inside a call.
+ * Handles   Closing NULL is allowed. Every descriptor is close-on-exec. A forked child may close
+ *           what it inherited without harm to the parent.
+ */
+#ifndef FABOSD_H
+#define FABOSD_H
+
+#include <poll.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include "fabosd/base.h"
+
+#include "fabosd/cpuset.h"
+#include "fabosd/log.h"
+#include "fabosd/pages.h"
+#include "fabosd/sync.h"
+
+#include "fabosd/bind.h"
+#include "fabosd/file.h"
+#include "fabosd/pollset.h"
+#include "fabosd/shm.h"
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

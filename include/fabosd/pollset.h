@@ -1,0 +1,120 @@
+/* Waiting for descriptors. Part of <fabosd.h>. */
+#ifndef FABOSD_POLLSET_H
+#define FABOSD_POLLSET_H
+
+/* A wakeup is a descriptor that is readable from a signal until the next drain: an eventfd, or a
+ * pipe on the generic layer. A forked child shares it, so it also works between processes. */
+struct fabosd_wakeup;
+
+/* Errors: -ENOMEM, -EMFILE, -ENFILE. */
+int fabosd_wakeup_open(struct fabosd_wakeup **out);
+void fabosd_wakeup_close(struct fabosd_wakeup *wakeup);
+int fabosd_wakeup_fd(const struct fabosd_wakeup *wakeup); /* the handle keeps and closes it */
+
+/* Never blocks, keeps errno and is async-signal-safe. Signals merge. */
+int fabosd_wakeup_signal(struct fabosd_wakeup *wakeup);
+
+/* Never blocks. Returns 1 if there had been a signal, else 0. */
+int fabosd_wakeup_drain(struct fabosd_wakeup *wakeup);
+
+/* A pollset is level-triggered and behaves the same on every backend. One thread waits at a time;
+ * any thread may add, change, delete or wake meanwhile, and the waiter sees it without being asked.
+ * In a forked child the only valid call is close. */
+struct fabosd_pollset;
+
+enum fabosd_poll_backend {
+    FABOSD_POLL_AUTO, /* the setting FABOSD_POLL_BACKEND, else the OS's best */
+    FABOSD_POLL_POLL,
+    FABOSD_POLL_EPOLL,
+    FABOSD_POLL_KQUEUE
+};
+
+/* End of file or an error also sets the requested IN or OUT bit, so the next read or write tells
+ * what happened. ERR and HUP are hints that depend on the OS; asking for them changes nothing. */
+enum fabosd_event_bit {
+    FABOSD_IN = 1 << 0,
+    FABOSD_OUT = 1 << 1,
+    FABOSD_ERR = 1 << 2,
+    FABOSD_HUP = 1 << 3
+};
+
+struct fabosd_event {
+    void *context;
+    int fd;
+    uint32_t events;
+};
+
+enum fabosd_pollset_flag {
+    /* A hint that the caller mostly waits with timeout 0. The contract stays the same. */
+    FABOSD_POLLSET_SPIN = 1 << 0,
+    /* No two calls overlap, except wake, so the set takes no lock. */
+    FABOSD_POLLSET_SINGLE_THREADED = 1 << 1
+};
+
+struct fabosd_pollset_opts {
+    enum fabosd_poll_backend backend;
+    uint32_t flags;
+    struct fabosd_lock lock; /* all zero: a mutex of the set's own */
+};
+
+/* Errors: -ENOSYS for a backend that this OS lacks; -EINVAL for half a lock bundle, a bundle on a
+ * single-threaded set, or a bad FABOSD_POLL_BACKEND; -ENOMEM, -EMFILE, -ENFILE. */
+int fabosd_pollset_open(struct fabosd_pollset **out, const struct fabosd_pollset_opts *opts);
+
+/* The registered descriptors stay open. */
+void fabosd_pollset_close(struct fabosd_pollset *set);
+
+/* The backend in use; never FABOSD_POLL_AUTO. */
+enum fabosd_poll_backend fabosd_pollset_backend(const struct fabosd_pollset *set);
+
+/* Registers `fd`. With neither IN nor OUT it reports nothing. Regular files and /dev/null are
+ * always ready (on epoll each takes one more descriptor).
+ * Errors: -EEXIST; -EBADF; -EINVAL for unknown bits or one of the set's own descriptors; -ENOMEM;
+ * -ENOSPC at the kernel's limit. */
+int fabosd_pollset_add(struct fabosd_pollset *set, int fd, uint32_t events, void *context);
+
+/* Replaces events and context; no system call if the events are the same. After a failure the old
+ * registration stays. Errors: -ENOENT, and those of add. */
+int fabosd_pollset_mod(struct fabosd_pollset *set, int fd, uint32_t events, void *context);
+
+/* Ends a registration: a wait that starts afterwards never reports it. It does not wait for the
+ * waiter, so a wait already under way may still return the old context.
+ *
+ * Delete before closing: a descriptor closed while registered may report anything or nothing. Its
+ * delete still succeeds, but on epoll the next wait may have to rebuild the kernel's set.
+ * Errors: -ENOENT only. */
+int fabosd_pollset_del(struct fabosd_pollset *set, int fd);
+
+/* Looks a registration up; `out->events` is what it asks for. Errors: -ENOENT. */
+int fabosd_pollset_get(struct fabosd_pollset *set, int fd, struct fabosd_event *out);
+
+/* Stores up to `max` events (at most 65,535), one per descriptor, and returns their number. With
+ * more ready than that, all get their turn. Returns 0 only for a wake or the deadline. Allocates
+ * nothing. Errors: -EBUSY if another thread is waiting; -EINVAL if `max` is below 1; -EMFILE or
+ * -ENOMEM if a rebuild fails (the next wait tries again). */
+int fabosd_pollset_wait(struct fabosd_pollset *set, struct fabosd_event *events, int max,
+                        int64_t timeout_ns);
+
+/* Makes the current or the next wait return. Wakes merge, and none is lost; what the caller wrote
+ * before is visible after that wait. Takes no lock, keeps errno and is async-signal-safe. Makes no
+ * system call unless someone may be asleep, which is always so once fabosd_pollset_fd() or
+ * fabosd_pollset_snapshot() has been used. */
+int fabosd_pollset_wake(struct fabosd_pollset *set);
+
+/* Returns a descriptor to nest in another loop (FI_WAIT_FD). It is readable whenever a wait would
+ * return at once, and now and then besides; answer it with a wait of timeout 0. It is valid for the
+ * set's life, and the set closes it. The poll backend mirrors itself into the OS's best one for
+ * this, so on the generic layer it is -ENOSYS. */
+int fabosd_pollset_fd(struct fabosd_pollset *set);
+
+/* Copies out a table to poll(2) in another loop (FI_WAIT_POLLFD): one descriptor of the set's own,
+ * then each registration that asks for events. Returns the number of entries; if that exceeds
+ * `max`, nothing is stored. The first entry becomes readable on a wake and on a change of the
+ * table: then wait with timeout 0, and take a new snapshot if the change index has moved. */
+int fabosd_pollset_snapshot(struct fabosd_pollset *set, struct pollfd *fds, int max,
+                            uint64_t *change_index /* or NULL */);
+
+/* Rises whenever a snapshot would differ from the last. */
+uint64_t fabosd_pollset_change_index(struct fabosd_pollset *set);
+
+#endif

@@ -1,0 +1,123 @@
+/* Shared memory. Part of <fabosd.h>. */
+#ifndef FABOSD_SHM_H
+#define FABOSD_SHM_H
+
+/* A segment is plain POSIX shared memory: shm_open("/name") from any program sees its bytes at
+ * offset 0. "x" and "/x" are one name. An empty name, an inner "/", "." and ".." and the prefix
+ * ".fabosd-" are -EINVAL; a name past FABOSD_SHM_NAME_MAX, or the OS's own limit, is -ENAMETOOLONG.
+ *
+ * The owner is the process that created the segment, until it closes it, execs or exits. On Linux
+ * a forked child counts as the owner until it does the same. A segment whose owner is proved gone
+ * is stale, unless it was kept. The generic layer has no such proof, so nothing is stale there.
+ *
+ * Calls that remove a name take turns; they give -EBUSY after waiting two seconds for theirs. */
+struct fabosd_shm;
+
+#define FABOSD_SHM_NAME_MAX 255 /* bytes, without the leading "/" */
+
+enum fabosd_shm_flag {
+    /* For attaching. */
+    FABOSD_SHM_READONLY = 1 << 0, /* map with PROT_READ; -EINVAL for fabosd_shm_create() */
+    FABOSD_SHM_ANY_USER = 1 << 1, /* accept a segment of another user */
+    /* For creating. */
+    FABOSD_SHM_HOLD = 1 << 2,             /* attachers wait for fabosd_shm_publish() */
+    FABOSD_SHM_KEEP = 1 << 3,             /* once published, the name outlives its owner */
+    FABOSD_SHM_REQUIRE_RESERVED = 1 << 4, /* -ENOTSUP rather than go without reserved space */
+    FABOSD_SHM_REQUIRE_RECOVERY = 1 << 5, /* -ENOTSUP rather than go without a proof of death */
+    /* For removing. */
+    FABOSD_SHM_FORCE = 1 << 6 /* whatever the segment's state */
+};
+
+struct fabosd_shm_opts {
+    /* Linux makes each whole huge page of a segment at once, which can stall on a fragmented
+     * machine; REQUIRE fails if it cannot. FreeBSD only aligns, so REQUIRE is -ENOSYS there. */
+    enum fabosd_huge huge;
+    uint32_t flags;
+    int64_t timeout_ns; /* how long to wait for a segment to attach */
+    size_t min_size;    /* attach only a segment of at least this size */
+    mode_t mode;        /* permission bits, with S_IRUSR; the umask does not apply; 0 means 0600 */
+};
+
+enum fabosd_shm_state {
+    FABOSD_SHM_LIVE,       /* the owner lives */
+    FABOSD_SHM_UNFINISHED, /* still being created, or held back */
+    FABOSD_SHM_KEPT,       /* made with FABOSD_SHM_KEEP */
+    FABOSD_SHM_STALE,      /* the owner is gone */
+    FABOSD_SHM_UNPROVEN,   /* there is no telling whether the owner lives */
+    FABOSD_SHM_FOREIGN,    /* made by other software */
+    FABOSD_SHM_UNREADABLE  /* an unknown format version, damaged, or closed to this user */
+};
+
+struct fabosd_shm_info {
+    enum fabosd_shm_state state;
+    uint64_t size;
+    uid_t uid;
+    mode_t mode;
+    pid_t creator;               /* in its own PID namespace, for display; 0 if unknown */
+    enum fabosd_backing backing; /* small or transparent */
+    bool reserved;               /* touching a page cannot raise SIGBUS for lack of space */
+};
+
+/* Creates and maps a zero-filled segment, and reserves its space where the OS can. Of racing
+ * creators exactly one wins. A stale segment of the same user is reclaimed first. With a NULL name
+ * the segment has none: pass fabosd_shm_fd() to its users. A handle takes up to two descriptors.
+ *
+ * Errors: -EEXIST; -EACCES if the name belongs to another user; -ENOSPC; -EINVAL for size 0;
+ * -EOVERFLOW; -EFBIG past RLIMIT_FSIZE. A failure removes nothing that the call did not make. */
+int fabosd_shm_create(struct fabosd_shm **out, const char *name /* or NULL */, size_t size,
+                      const struct fabosd_shm_opts *opts);
+
+/* Maps an existing segment, also one that other software made. Until the timeout it waits for one
+ * that is absent, unfinished or stale, or foreign and still below `min_size`.
+ *
+ * Errors: -ENOENT if absent or unfinished; -EOWNERDEAD if stale; -ERANGE below `min_size`; -EACCES
+ * for another user's; -EPROTONOSUPPORT for an unknown format version; -EBADMSG for damaged
+ * bookkeeping; -ENODEV if the name is not shared memory; -EOVERFLOW if too large to map. */
+int fabosd_shm_attach(struct fabosd_shm **out, const char *name,
+                      const struct fabosd_shm_opts *opts);
+
+/* The same for the segment behind `fd`, which stays the caller's. */
+int fabosd_shm_attach_fd(struct fabosd_shm **out, int fd, const struct fabosd_shm_opts *opts);
+
+/* Creates the segment, or attaches it if it exists with at least `size` bytes, and says which.
+ * Whatever the timeout, it gives a rival that is still inside its create five seconds to finish.
+ * Errors: those of both; -ETIMEDOUT if the segment stays unfinished. */
+int fabosd_shm_open(struct fabosd_shm **out, const char *name, size_t size,
+                    const struct fabosd_shm_opts *opts, bool *created /* or NULL */);
+
+/* Lets attachers see a segment made with FABOSD_SHM_HOLD, and all that was written to it before.
+ * Repeating it is harmless. -EPERM except in the creating process. */
+int fabosd_shm_publish(struct fabosd_shm *shm);
+
+/* Removes the name now, if it is still this segment's; mappings stay. Repeating it is harmless.
+ * -EPERM except in the creating process. */
+int fabosd_shm_unlink(struct fabosd_shm *shm);
+
+/* Unmaps. In the creating process it also unlinks, unless the segment is kept. */
+void fabosd_shm_close(struct fabosd_shm *shm);
+
+void *fabosd_shm_addr(const struct fabosd_shm *shm);
+size_t fabosd_shm_size(const struct fabosd_shm *shm); /* as given to create */
+int fabosd_shm_fd(const struct fabosd_shm *shm);      /* the handle keeps and closes it */
+
+/* Describes the segment as it is now. */
+int fabosd_shm_query(const struct fabosd_shm *shm, struct fabosd_shm_info *out);
+
+/* Returns 1 if the owner lives, 0 if it is gone, and -ENOTSUP if there is no telling. */
+int fabosd_shm_owner_alive(const struct fabosd_shm *shm);
+
+/* Removes a kept or stale segment. Flags: FABOSD_SHM_FORCE, FABOSD_SHM_ANY_USER.
+ * Errors: -ENOENT; -EBUSY in any other state; -EACCES for another user's. */
+int fabosd_shm_remove(const char *name, uint32_t flags);
+
+/* `name` has no leading "/", and is outside text: escape it before printing. */
+typedef void fabosd_shm_visit(void *arg, const char *name, const struct fabosd_shm_info *info);
+
+/* Visits every named segment on the system and returns their number. Generic layer: -ENOSYS. */
+int fabosd_shm_list(fabosd_shm_visit *visit, void *arg);
+
+/* Removes this user's stale segments (with FABOSD_SHM_ANY_USER, all that it may), visits each one
+ * removed and returns their number. Generic layer: -ENOSYS. */
+int fabosd_shm_clean(uint32_t flags, fabosd_shm_visit *visit /* or NULL */, void *arg);
+
+#endif

@@ -1,0 +1,53 @@
+fabosd_archive(fabosd fabosd
+  core/bind.c core/bind_process.c core/bind_string.c
+  core/cond.c core/lock.c
+  core/cpuset.c core/cpuset_format.c core/cpuset_parse.c
+  core/file_values.c
+  core/log.c core/settings.c
+  core/pages.c
+  core/poll_table.c core/pollset.c core/pollset_export.c core/pollset_wait.c core/wakeup.c
+  core/shm.c core/shm_attach.c core/shm_create.c core/shm_inspect.c core/shm_names.c
+  core/shm_open.c core/shm_trailer.c
+  unix/clock.c unix/cond_clock.c unix/env.c unix/fd.c unix/file.c unix/map.c unix/os_name.c
+  unix/poll.c unix/shm_io.c)
+target_link_libraries(fabosd PUBLIC Threads::Threads)
+target_compile_definitions(fabosd PRIVATE FABOSD_OS_NAME="${FABOSD_OS}")
+
+if(FABOSD_OS STREQUAL "linux")
+  target_sources(fabosd PRIVATE
+    linux/affinity.c linux/dir.c linux/epoll.c linux/page_sizes.c linux/pages.c linux/shm.c
+    linux/shm_huge.c linux/threads.c
+    unix/shm_reserve.c unix/wakeup_eventfd.c)
+elseif(FABOSD_OS STREQUAL "freebsd")
+  target_sources(fabosd PRIVATE
+    freebsd/affinity.c freebsd/kqueue.c freebsd/pages.c freebsd/shm.c freebsd/shm_names.c
+    freebsd/shm_token.c freebsd/sysctl.c freebsd/threads.c
+    unix/pages.c unix/shm_posix.c unix/wakeup_eventfd.c)
+else()
+  target_sources(fabosd PRIVATE
+    unix/no_affinity.c unix/no_huge_pages.c unix/no_native_poller.c unix/pages.c
+    unix/shm_generic.c unix/shm_posix.c unix/shm_reserve.c unix/wakeup_pipe.c)
+  set_source_files_properties(unix/no_affinity.c unix/no_huge_pages.c
+    PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
+endif()
+
+# What src/unix may use beyond POSIX's common ground.
+include(CheckSymbolExists)
+list(TRANSFORM FABOSD_FEATURE_MACROS PREPEND -D OUTPUT_VARIABLE CMAKE_REQUIRED_DEFINITIONS)
+set(CMAKE_REQUIRED_LIBRARIES Threads::Threads)
+set(CMAKE_REQUIRED_QUIET ON)
+foreach(symbol issetugid pipe2 posix_fallocate ppoll pthread_condattr_setclock secure_getenv)
+  string(TOUPPER FABOSD_HAVE_${symbol} have)
+  check_symbol_exists(${symbol} "fcntl.h;poll.h;pthread.h;stdlib.h;unistd.h" ${have})
+  if(${have})
+    target_compile_definitions(fabosd PRIVATE ${have})
+  endif()
+endforeach()
+
+if(NOT FABOSD_OS STREQUAL "linux")
+  check_symbol_exists(shm_open sys/mman.h FABOSD_SHM_OPEN_IN_LIBC)
+  if(NOT FABOSD_SHM_OPEN_IN_LIBC)
+    target_link_libraries(fabosd PUBLIC rt)
+    set_target_properties(fabosd PROPERTIES FABOSD_NEEDS_RT ON)
+  endif()
+endif()

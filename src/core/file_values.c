@@ -1,0 +1,50 @@
+/* Reading a number or a CPU set from a file. */
+#include "core/util.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define BOM   "\xef\xbb\xbf"
+#define SPACE " \t\r\n"
+
+int fabosd_file_read_int(const char *dir, const char *name, int64_t *out)
+{
+    char text[128];
+    const ssize_t length = fabosd_file_read(dir, name, text, sizeof text);
+    if (length < 0)
+        return (int)length;
+
+    const char *start = text + (strncmp(text, BOM, strlen(BOM)) == 0 ? strlen(BOM) : 0);
+    start += strspn(start, SPACE);
+    const char *digits = start + (*start == '-' || *start == '+');
+    const bool hex = digits[0] == '0' && (digits[1] == 'x' || digits[1] == 'X');
+
+    char *end = NULL;
+    errno = 0;
+    const long long value = strtoll(start, &end, hex ? 16 : 10);
+    if (end == start || end + strspn(end, SPACE) != text + length)
+        return -EINVAL;
+    if (errno == ERANGE)
+        return -ERANGE;
+    *out = value;
+    return 0;
+}
+
+int fabosd_file_read_cpuset(const char *dir, const char *name, struct fabosd_cpuset *out)
+{
+    char *text = NULL;
+    const ssize_t length = fabosd_file_load(dir, name, FABOSD_CPUSET_INPUT_MAX, &text);
+    if (length < 0)
+        return length == -EFBIG ? -E2BIG : (int)length;
+
+    /* A NUL may end the value, but nothing may hide behind it. */
+    int rc = 0;
+    for (size_t i = strlen(text); i < (size_t)length; i++) {
+        if (text[i] != '\0' && text[i] != '\n')
+            rc = -EINVAL;
+    }
+    if (rc == 0)
+        rc = fabosd_cpuset_parse(out, text, NULL);
+    free(text);
+    return rc;
+}

@@ -1,0 +1,148 @@
+/* Waiting on a pollset, and waking the waiter. */
+#include "core/pollset.h"
+#include "core/util.h"
+
+/* What one wait has gathered. */
+struct harvest {
+    struct fabosd_event *events;
+    int max;
+    int count;
+    bool signalled; /* the wakeup descriptor is readable */
+    bool stale;     /* a report matched no registration */
+    bool lapped;    /* the poller has come round to what it already reported */
+};
+
+int fabosd_pollset_wake(struct fabosd_pollset *set)
+{
+    const unsigned state = atomic_fetch_or(&set->state, FABOSD__WOKEN);
+    const bool exposed = (state & (FABOSD__NESTED | FABOSD__SNAPSHOT)) != 0;
+    const bool first_to_wake = (state & (FABOSD__ASLEEP | FABOSD__WOKEN)) == FABOSD__ASLEEP;
+    return exposed || first_to_wake ? fabosd_wakeup_signal(&set->wakeup) : 0;
+}
+
+static void store_event(struct harvest *harvest, struct fabosd__poll_slot *slot, int fd,
+                        uint32_t events)
+{
+    if (slot->turn < harvest->count && harvest->events[slot->turn].fd == fd) {
+        struct fabosd_event *earlier = &harvest->events[slot->turn];
+        harvest->lapped |= (earlier->events | events) == earlier->events;
+        earlier->events |= events;
+        return;
+    }
+    slot->turn = (uint16_t)harvest->count;
+    harvest->events[harvest->count++] = (struct fabosd_event){slot->context, fd, events};
+}
+
+/* The table decides what a report is worth now, whatever was registered when it arose. */
+static void take_report(struct fabosd_pollset *set, struct harvest *harvest,
+                        const struct fabosd__poll_report *report)
+{
+    if (report->fd == set->wakeup.fds[0]) {
+        harvest->lapped |= harvest->signalled;
+        harvest->signalled = true;
+        return;
+    }
+    struct fabosd__poll_slot *slot = fabosd__poll_find(&set->table, report->fd);
+    if (slot == NULL || slot->tag != report->tag) {
+        harvest->stale = true;
+        return;
+    }
+    const uint32_t hints = report->events & (FABOSD_ERR | FABOSD_HUP);
+    const uint32_t events = hints != 0 ? hints | slot->events : report->events & slot->events;
+    if (events != 0)
+        store_event(harvest, slot, report->fd, events);
+}
+
+static int take_reports(struct fabosd_pollset *set, struct harvest *harvest,
+                        const struct fabosd__poll_report *reports, int count)
+{
+    int rc = 0;
+    fabosd__pollset_lock(set);
+    fabosd__pollset_assert_locked(set);
+    harvest->stale = false;
+    for (int i = 0; i < count; i++)
+        take_report(set, harvest, &reports[i]);
+    if (harvest->stale && set->ops->purge != NULL)
+        rc = set->ops->purge(set->poller);
+    fabosd__pollset_unlock(set);
+    return rc;
+}
+
+static int room_in(const struct harvest *harvest)
+{
+    const int room = harvest->max - harvest->count;
+    return room < FABOSD__POLL_BATCH ? room : FABOSD__POLL_BATCH;
+}
+
+/* Sleeps once, and takes batches of reports until there is no room or nothing new. */
+static int gather(struct fabosd_pollset *set, struct harvest *harvest, int64_t timeout_ns)
+{
+    struct fabosd__poll_report reports[FABOSD__POLL_BATCH];
+    int room = room_in(harvest);
+    int count = set->ops->wait(set->poller, reports, room, timeout_ns);
+    while (count > 0) {
+        const int rc = take_reports(set, harvest, reports, count);
+        if (rc != 0 || (count < room && !harvest->stale) || harvest->lapped)
+            return rc;
+        room = room_in(harvest);
+        count = room > 0 ? set->ops->more(set->poller, reports, room) : 0;
+    }
+    return count;
+}
+
+/* Nobody else waits on a mirror, so its leftovers would keep the nested descriptor readable. */
+static void tidy_mirror(struct fabosd_pollset *mirror)
+{
+    struct fabosd__poll_report report;
+    if (mirror->ops->purge != NULL && mirror->ops->wait(mirror->poller, &report, 1, 0) > 0)
+        (void)mirror->ops->purge(mirror->poller);
+}
+
+static void prepare(struct fabosd_pollset *set)
+{
+    fabosd__pollset_lock(set);
+    set->ops->prepare(set->poller);
+    if (set->mirror != NULL)
+        tidy_mirror(set->mirror);
+    fabosd__pollset_unlock(set);
+}
+
+static int wait_until(struct fabosd_pollset *set, struct harvest *harvest, int64_t deadline)
+{
+    int64_t left = fabosd__time_left(deadline);
+    for (;;) {
+        if (set->ops->prepare != NULL)
+            prepare(set);
+        harvest->signalled = harvest->lapped = false;
+        const bool woken = (atomic_load(&set->state) & FABOSD__WOKEN) != 0;
+        const int rc = gather(set, harvest, woken ? 0 : left);
+        if (rc != 0 && harvest->count == 0)
+            return rc;
+        /* Before the flag is looked at, so that no wake loses both its flag and its signal. */
+        if (harvest->signalled)
+            (void)fabosd_wakeup_drain(&set->wakeup);
+        if (harvest->count > 0 || (atomic_load(&set->state) & FABOSD__WOKEN) != 0)
+            return harvest->count;
+        if (left == 0)
+            return 0;
+        left = fabosd__time_left(deadline);
+    }
+}
+
+int fabosd_pollset_wait(struct fabosd_pollset *set, struct fabosd_event *events, int max,
+                        int64_t timeout_ns)
+{
+    if (max < 1)
+        return -EINVAL;
+    const unsigned mine = FABOSD__WAITING | (timeout_ns != 0 ? FABOSD__ASLEEP : 0U);
+    unsigned state = atomic_load_explicit(&set->state, memory_order_relaxed);
+    do {
+        if (state & FABOSD__WAITING)
+            return -EBUSY;
+    } while (!atomic_compare_exchange_weak(&set->state, &state, state | mine));
+
+    struct harvest harvest = {.events = events, .max = max < UINT16_MAX ? max : UINT16_MAX};
+    const int rc = wait_until(set, &harvest, fabosd__deadline(timeout_ns));
+    atomic_fetch_and(&set->state, ~(mine | (rc >= 0 ? FABOSD__WOKEN : 0U)));
+    return rc;
+}

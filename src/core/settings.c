@@ -1,0 +1,60 @@
+/* The table of FABOSD_* environment variables. */
+#include "core/log.h"
+#include "core/sys.h"
+
+#include <string.h>
+
+#define BLANKS " \t\r\n"
+
+static const struct {
+    const char *name, *choices, *default_value, *help;
+} settings[] = {
+    [FABOSD__SETTING_LOG] = {"FABOSD_LOG", "off|error|warn|info|debug", "off",
+                             "write diagnostics up to this level to stderr"},
+    [FABOSD__SETTING_POLL_BACKEND] = {"FABOSD_POLL_BACKEND", "auto|poll|epoll|kqueue", "auto",
+                                      "the backend of pollsets that leave the choice open"},
+};
+
+/* Unlike strncasecmp(), this does not depend on the locale. */
+static bool same_word(const char *value, const char *lower_case, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        const bool upper = value[i] >= 'A' && value[i] <= 'Z';
+        if ((upper ? value[i] - 'A' + 'a' : value[i]) != lower_case[i])
+            return false;
+    }
+    return value[length + strspn(value + length, BLANKS)] == '\0';
+}
+
+int fabosd__setting_choice(enum fabosd__setting id)
+{
+    const char *value = fabosd__getenv(settings[id].name);
+    if (value != NULL)
+        value += strspn(value, BLANKS);
+    if (value == NULL || *value == '\0')
+        value = settings[id].default_value;
+
+    const char *choice = settings[id].choices;
+    for (int position = 0; *choice != '\0'; position++) {
+        const size_t length = strcspn(choice, "|");
+        if (same_word(value, choice, length))
+            return position;
+        choice += length + (choice[length] == '|');
+    }
+    return -EINVAL;
+}
+
+int fabosd_setting_at(struct fabosd_setting *out, size_t index)
+{
+    if (index >= FABOSD__COUNT(settings))
+        return -ENOENT;
+    *out = (struct fabosd_setting){
+        .name = settings[index].name,
+        .choices = settings[index].choices,
+        .default_value = settings[index].default_value,
+        .help = settings[index].help,
+        .value = fabosd__getenv(settings[index].name),
+        .valid = fabosd__setting_choice((enum fabosd__setting)index) >= 0,
+    };
+    return 0;
+}

@@ -1,0 +1,104 @@
+/* Attaching a segment that exists, or soon will. */
+#include "core/shm.h"
+#include "core/util.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static int check_usable(const struct fabosd__shm_facts *facts, const struct fabosd_shm_opts *opts)
+{
+    const struct fabosd_shm_info *info = &facts->info;
+    if (info->state == FABOSD_SHM_UNFINISHED)
+        return -ENOENT;
+    if (info->state == FABOSD_SHM_STALE)
+        return -EOWNERDEAD;
+    if (info->state == FABOSD_SHM_UNREADABLE)
+        return facts->fault;
+    if (info->size < opts->min_size)
+        return -ERANGE;
+    if (info->size > PTRDIFF_MAX)
+        return -EOVERFLOW;
+    return opts->huge == FABOSD_HUGE_REQUIRE && info->backing == FABOSD_BACKING_SMALL ? -ENOTSUP : 0;
+}
+
+/* Takes `fd` over, also on failure. */
+static int adopt(struct fabosd_shm **out, int fd, const struct fabosd__shm_facts *facts,
+                 const struct fabosd_shm_opts *opts)
+{
+    int rc = check_usable(facts, opts);
+    struct fabosd_shm *shm = rc == 0 ? calloc(1, sizeof *shm) : NULL;
+    if (shm == NULL) {
+        (void)close(fd);
+        return rc != 0 ? rc : -ENOMEM;
+    }
+    shm->object.fd = fd;
+    shm->size = (size_t)facts->info.size;
+
+    const bool huge = facts->info.backing != FABOSD_BACKING_SMALL && opts->huge != FABOSD_HUGE_NEVER;
+    rc = fabosd__round_up(&shm->mapped, shm->size, fabosd_page_size());
+    if (rc == 0)
+        rc = fabosd__shm_map(shm, huge ? fabosd__shm_huge_size() : 0, opts);
+    if (rc != 0) {
+        fabosd_shm_close(shm);
+        return rc;
+    }
+    atomic_thread_fence(memory_order_acquire);
+    *out = shm;
+    return 0;
+}
+
+int fabosd__shm_try_attach(struct fabosd_shm **out, struct fabosd__shm_facts *facts,
+                           const char *path, const struct fabosd_shm_opts *opts)
+{
+    *facts = (struct fabosd__shm_facts){0};
+    const int fd = fabosd__shm_find(facts, path, opts->flags);
+    if (fd < 0)
+        return fd;
+    /* An owner that closes removes the name first, so this tells a clean exit from a death. */
+    if (facts->info.state == FABOSD_SHM_STALE && fabosd__shm_check_name(path, fd) == -ENOENT) {
+        (void)close(fd);
+        return -ENOENT;
+    }
+    return adopt(out, fd, facts, opts);
+}
+
+int fabosd_shm_attach(struct fabosd_shm **out, const char *name, const struct fabosd_shm_opts *opts)
+{
+    char path[FABOSD__SHM_PATH_SIZE];
+    int rc = fabosd__shm_options(&opts);
+    if (rc == 0)
+        rc = fabosd__shm_path(path, name);
+    if (rc != 0)
+        return rc;
+
+    struct fabosd__backoff backoff = {.deadline = fabosd__deadline(opts->timeout_ns)};
+    bool may_pass;
+    do {
+        struct fabosd__shm_facts facts;
+        rc = fabosd__shm_try_attach(out, &facts, path, opts);
+        may_pass = rc == -ENOENT || rc == -EOWNERDEAD ||
+                   (rc == -ERANGE && facts.info.state == FABOSD_SHM_FOREIGN);
+    } while (may_pass && fabosd__backoff(&backoff));
+    return rc;
+}
+
+int fabosd_shm_attach_fd(struct fabosd_shm **out, int fd, const struct fabosd_shm_opts *opts)
+{
+    int rc = fabosd__shm_options(&opts);
+    if (rc != 0)
+        return rc;
+
+    struct fabosd__backoff backoff = {.deadline = fabosd__deadline(opts->timeout_ns)};
+    struct fabosd__shm_facts facts;
+    do {
+        rc = fabosd__shm_inspect(&facts, fd);
+        if (rc == 0)
+            rc = fabosd__shm_check_user(&facts, "passed by descriptor", opts->flags);
+        if (rc != 0)
+            return rc;
+    } while (facts.info.state == FABOSD_SHM_UNFINISHED && fabosd__backoff(&backoff));
+
+    const int own = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    return own < 0 ? fabosd__errno() : adopt(out, own, &facts, opts);
+}

@@ -1,0 +1,37 @@
+/* The bookkeeping in the last bytes of a segment. docs/architecture.md gives the stored format. */
+#ifndef FABOSD_CORE_SHM_TRAILER_H
+#define FABOSD_CORE_SHM_TRAILER_H
+
+#include "core/sys.h"
+
+enum {
+    FABOSD__TRAILER_SIZE = 64,
+    FABOSD__TRAILER_MARKS_AT = 20 /* the one byte that changes, so that no reader sees a mix */
+};
+
+/* Marks are only ever added. */
+enum fabosd__shm_mark {
+    FABOSD__MARK_BUILT = 1 << 0, /* create has finished */
+    FABOSD__MARK_PUBLISHED = 1 << 1,
+    FABOSD__MARK_KEEP = 1 << 2,
+    FABOSD__MARK_RESERVED = 1 << 3,
+    FABOSD__MARK_HUGE = 1 << 4
+};
+
+struct fabosd__trailer {
+    uint64_t size;
+    uint64_t inode; /* differs in a copy, which nobody holds a proof for */
+    uint32_t creator;
+    uint8_t marks;
+    uint8_t proof; /* enum fabosd__shm_proof, or a kind from a later version */
+};
+
+void fabosd__trailer_encode(uint8_t bytes[FABOSD__TRAILER_SIZE],
+                            const struct fabosd__trailer *trailer);
+
+/* Decodes the untrusted last bytes of an object of `length` bytes. Errors: -ENOMSG if they are not
+ * ours; -EPROTONOSUPPORT for another version; -EBADMSG if they make no sense. */
+int fabosd__trailer_decode(struct fabosd__trailer *out, const uint8_t bytes[FABOSD__TRAILER_SIZE],
+                           uint64_t length);
+
+#endif

@@ -1,0 +1,228 @@
+/* The seam: everything that src/core needs from an OS. The build picks one implementation of each
+ * group from src/linux, src/freebsd or src/unix.
+ *
+ * Unless a declaration says otherwise, a function here
+ *  - returns 0 or -errno, with -ENOSYS for what the OS lacks, and leaves nothing behind on failure;
+ *  - trusts its arguments, which src/core has checked;
+ *  - may run on several threads at once, and takes no lock that a fork could leave held;
+ *  - absorbs EINTR, and opens descriptors close-on-exec;
+ *  - calls only the leaf modules (cpuset, file, fd, clock, log, util.h), never up into src/core.
+ */
+#ifndef FABOSD_SYS_H
+#define FABOSD_SYS_H
+
+#include <fabosd.h>
+
+#include <string.h>
+#include <sys/stat.h>
+
+/* ---- Process ---- */
+
+/* getenv(), but NULL in a program that gained privileges at exec. */
+const char *fabosd__getenv(const char *name);
+
+/* ---- Condition variables ---- */
+
+int fabosd__cond_init(pthread_cond_t *cond);
+
+/* One wait, to a deadline on fabosd_clock_ns(). May return 0 early. */
+int fabosd__cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *mutex, int64_t deadline);
+
+/* ---- Affinity ----
+ * The OS also supplies fabosd_cpus_online() and the fabosd_current_*() calls. Id 0 is the caller. */
+
+int fabosd__affinity_get(struct fabosd_cpuset *out, pid_t tid);
+
+/* Faced with CPUs that are not allowed, it may drop them silently or refuse with -ENXIO. */
+int fabosd__affinity_set(pid_t tid, const struct fabosd_cpuset *cpus);
+
+/* The most that the thread could be bound to. Its binding is the same afterwards. */
+int fabosd__affinity_limit(struct fabosd_cpuset *out, pid_t tid);
+
+/* Returns the number of threads, and their ids in an array to free(). May miss some while others
+ * start or end. */
+int fabosd__thread_ids(pid_t **out, pid_t pid);
+
+/* ---- Pages ----
+ * The OS also supplies fabosd_page_sizes() and fabosd_page_size_at(). Ranges are whole pages. */
+
+/* Checks a reserved huge page size, or for 0 picks the default. -ENOTSUP if there is none such. */
+int fabosd__reserved_page_size(size_t *size);
+
+/* Maps reserved huge pages. They may still need fabosd__reserved_populate(). */
+int fabosd__reserved_map(void **out, size_t size, size_t page_size, size_t alignment);
+
+/* Faults them in; -ENOMEM where a touch would raise SIGBUS. */
+int fabosd__reserved_populate(void *addr, size_t size, size_t page_size);
+
+/* The size of transparent huge pages, or 0 if this process cannot get any. */
+size_t fabosd__transparent_page_size(void);
+
+/* Asks for transparent huge pages, or keeps them away as far as the OS can. */
+int fabosd__transparent_advise(void *addr, size_t size, bool wanted);
+
+/* Faults in fresh private pages for writing. */
+int fabosd__pages_populate(void *addr, size_t size);
+
+int fabosd__pages_keep_from_children(void *addr, size_t size);
+
+/* ---- Shared memory ----
+ * A path is "/name". */
+
+enum { FABOSD__SHM_PATH_SIZE = FABOSD_SHM_NAME_MAX + 2 };
+
+/* How a creator shows that it lives. Stored in segments, so the numbers are fixed. */
+enum fabosd__shm_proof {
+    FABOSD__PROOF_NONE = 0,
+    FABOSD__PROOF_LOCK = 1, /* a lock on the object */
+    FABOSD__PROOF_TOKEN = 2 /* a mapping of a companion object */
+};
+
+/* An object that this process is making, or has made. Only `fd` and `proof` are for src/core. */
+struct fabosd__shm_object {
+    int fd;
+    enum fabosd__shm_proof proof;
+    int proof_fd;
+    void *proof_addr;
+    pid_t creator;
+    mode_t mode;
+    char draft[FABOSD__SHM_PATH_SIZE]; /* a path to remove unless the object is linked, or "" */
+};
+
+/* Makes an empty object with exactly `mode`, and holds the proof if there can be one. The object is
+ * meant for `path`, or for none. An OS that cannot name it later takes the path now (-EEXIST), in a
+ * way that fabosd__shm_is_draft() recognises. */
+int fabosd__shm_make(struct fabosd__shm_object *out, const char *path /* or NULL */, mode_t mode);
+
+/* Grows a new object to `length` bytes, of which the last `size` are `tail`. */
+int fabosd__shm_shape(struct fabosd__shm_object *object, off_t length, const void *tail,
+                      size_t size);
+
+/* Gives the object its path, atomically and exclusively (-EEXIST). */
+int fabosd__shm_link(struct fabosd__shm_object *object, const char *path);
+
+/* Whether an object without bookkeeping is one that fabosd__shm_make() has only begun. */
+bool fabosd__shm_is_draft(const struct stat *status);
+
+/* False in any other process, forked children included. */
+bool fabosd__shm_made_here(const struct fabosd__shm_object *object);
+
+/* Lets go of descriptor and proof. With `abandoned` the name remains, so death must stay provable.
+ * In a forked child it only closes the child's copies. */
+void fabosd__shm_release(struct fabosd__shm_object *object, bool abandoned);
+
+/* Returns a descriptor. Neither blocks nor follows links; -ENODEV for what is not shared memory. */
+int fabosd__shm_open(const char *path, bool writable);
+
+/* Returns 1 if the maker of the object behind `fd` holds `proof`, 0 if it is proved gone for good,
+ * -ENOENT if it withdrew the proof, and -ENOTSUP for a kind that this OS does not use. */
+int fabosd__shm_maker_lives(int fd, enum fabosd__shm_proof proof);
+
+/* Whether `path` names the object behind `fd`: 0, -ENOENT, or why that cannot be told. */
+int fabosd__shm_check_name(const char *path, int fd);
+
+/* Removes `path` if it names the object behind `fd`, else -ENOENT. No two removers of one object
+ * overlap, also if one is killed; waiting FABOSD__SHM_TURN_NS for a turn ends in -EBUSY. */
+#define FABOSD__SHM_TURN_NS FABOSD_MSEC(2000)
+int fabosd__shm_unlink(const char *path, int fd);
+
+/* Backs the first `length` bytes with memory. -ENOTSUP if the OS or file system cannot promise it. */
+int fabosd__shm_reserve(int fd, off_t length);
+
+/* The alignment that lets a mapping of shared memory use huge pages, or 0. */
+size_t fabosd__shm_huge_size(void);
+
+/* Turns the whole huge pages of a new, aligned mapping into such. Returns 1 if that is done, and 0
+ * if the OS will do it as it sees fit. */
+int fabosd__shm_make_huge(int fd, void *addr, size_t size);
+
+/* Calls `visit` for each name, without its "/". `status` has at least the mode and size. */
+typedef void fabosd__shm_name_visit(void *arg, const char *name, const struct stat *status);
+int fabosd__shm_names(fabosd__shm_name_visit *visit, void *arg);
+
+/* Removes the helper objects that killed processes left. Their names begin with this prefix. */
+#define FABOSD__SHM_HELPER_PREFIX ".fabosd-"
+void fabosd__shm_sweep(void);
+
+static inline bool fabosd__shm_is_helper(const char *name)
+{
+    return strncmp(name, FABOSD__SHM_HELPER_PREFIX, sizeof FABOSD__SHM_HELPER_PREFIX - 1) == 0;
+}
+
+/* ---- Wakeups ---- */
+
+/* Opens a non-blocking channel that takes 8-byte writes at [1] and is read at [0]. Both may be the
+ * same descriptor. */
+int fabosd__wakeup_channel(int fds[2]);
+
+/* ---- Pollers ----
+ * src/core keeps the registrations and the locking; a poller only watches descriptors. */
+
+struct fabosd__poll_slot {
+    void *context;
+    uint32_t tag;      /* renewed whenever `events` falls to 0, so that late reports are known */
+    uint32_t position; /* in `armed`, while `events` is not 0 */
+    int32_t aux;       /* the poller's own; 0 whenever `events` is 0 */
+    uint16_t turn;     /* where the waiter last stored this descriptor's event */
+    uint8_t events;    /* FABOSD_IN and FABOSD_OUT */
+    bool registered;
+};
+
+struct fabosd__poll_table {
+    struct fabosd__poll_slot *slots; /* indexed by descriptor */
+    size_t slot_count;
+    int *armed; /* the descriptors that ask for events, in no order */
+    size_t armed_count;
+    size_t armed_capacity;
+    uint64_t change_index;
+};
+
+/* A report. Its `events` need not be limited to those asked for. */
+struct fabosd__poll_report {
+    int fd;
+    uint32_t tag;
+    uint32_t events;
+};
+
+#define FABOSD__POLL_BATCH 128 /* the most reports that one call is asked for */
+
+struct fabosd__poller;
+
+/* Only `wait`, `more` and `close` run without the set's lock, and only they must not read the
+ * table. One thread at a time calls `prepare`, `wait`, `more` and `purge`, which never allocate. */
+struct fabosd__poller_ops {
+    enum fabosd_poll_backend backend;
+
+    /* `wake_fd` is watched for FABOSD_IN from the start. Both arguments outlive the poller. */
+    int (*open)(struct fabosd__poller **out, struct fabosd__poll_table *table, int wake_fd);
+
+    /* Also called in a forked child, where it must not disturb the parent. */
+    void (*close)(struct fabosd__poller *poller);
+
+    /* Goes from the slot's events to `events`, which differ; the caller then updates the table.
+     * Going to 0 cannot fail, even if `fd` has been closed. */
+    int (*change)(struct fabosd__poller *poller, int fd, uint32_t events);
+
+    /* Or NULL. Copies the table before a wait. A sleeper on such a copy is woken by each change. */
+    void (*prepare)(struct fabosd__poller *poller);
+
+    /* Sleeps once and returns a number of reports, fairly. May return 0 early. */
+    int (*wait)(struct fabosd__poller *poller, struct fabosd__poll_report *reports, int max,
+                int64_t timeout_ns);
+
+    /* Continues after a full batch, without sleeping. May come round to repeat reports. */
+    int (*more)(struct fabosd__poller *poller, struct fabosd__poll_report *reports, int max);
+
+    /* Or NULL. Told that a report matched no registration; makes sure that it does not recur. */
+    int (*purge)(struct fabosd__poller *poller);
+
+    /* Or NULL. Returns a lasting descriptor that is readable whenever `wait` has reports. */
+    int (*nest)(struct fabosd__poller *poller);
+};
+
+extern const struct fabosd__poller_ops fabosd__poll_poller;
+
+/* The OS's best, which may be the one above. */
+extern const struct fabosd__poller_ops *const fabosd__native_poller;
+
+#endif

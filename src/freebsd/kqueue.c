@@ -1,0 +1,183 @@
+/* The kqueue poller. Reading and writing are a filter each; src/core merges their reports. */
+#include "freebsd/freebsd.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/event.h>
+#include <unistd.h>
+
+enum { ALWAYS_READY = 1 }; /* in a slot's `aux` */
+
+struct fabosd__poller {
+    struct fabosd__poll_table *table;
+    int fd;
+    pid_t opener;
+};
+
+/* One change a call, so that a failure is its own and the others can be undone. */
+static int submit(const struct fabosd__poller *poller, int fd, short filter, unsigned short flags,
+                  unsigned fflags)
+{
+    const struct fabosd__poll_table *table = poller->table;
+    const uintptr_t tag = (size_t)fd < table->slot_count ? table->slots[fd].tag : 0;
+    const struct kevent change = {
+        .ident = (uintptr_t)fd,
+        .filter = filter,
+        .flags = flags,
+        .fflags = fflags,
+        .udata = (void *)tag, /* NOLINT(performance-no-int-to-ptr): never dereferenced */
+    };
+    return fabosd__check(kevent(poller->fd, &change, 1, NULL, 0, NULL));
+}
+
+static void kqueue_close(struct fabosd__poller *poller)
+{
+    /* A child has no kqueue, and the number may be something else by now. */
+    if (poller->opener == getpid())
+        (void)close(poller->fd);
+    free(poller);
+}
+
+static int new_kqueue(void)
+{
+#ifdef KQUEUE_CLOEXEC
+    return fabosd__check(kqueuex(KQUEUE_CLOEXEC));
+#else /* FreeBSD 13. Since fork drops a kqueue, only a bare exec can hit the gap. */
+    const int fd = fabosd__check(kqueue());
+    if (fd >= 0)
+        (void)fcntl(fd, F_SETFD, FD_CLOEXEC);
+    return fd;
+#endif
+}
+
+static int kqueue_open(struct fabosd__poller **out, struct fabosd__poll_table *table, int wake_fd)
+{
+    struct fabosd__poller *poller = malloc(sizeof *poller);
+    if (poller == NULL)
+        return -ENOMEM;
+    *poller = (struct fabosd__poller){.table = table, .fd = new_kqueue(), .opener = getpid()};
+    const int rc = poller->fd < 0 ? poller->fd : submit(poller, wake_fd, EVFILT_READ, EV_ADD, 0);
+    if (rc == 0)
+        *out = poller;
+    else if (poller->fd >= 0)
+        kqueue_close(poller);
+    else
+        free(poller);
+    return rc;
+}
+
+/* kqueue would call a file at its end unreadable, and refuses /dev/null. A user event that stays
+ * triggered stands in for these, so that they take their turn like any other. */
+static int add_stand_in(struct fabosd__poller *poller, int fd)
+{
+    int rc = submit(poller, fd, EVFILT_USER, EV_ADD, 0);
+    if (rc != 0)
+        return rc;
+    rc = submit(poller, fd, EVFILT_USER, 0, NOTE_TRIGGER); /* ignored on the add itself */
+    if (rc == 0)
+        poller->table->slots[fd].aux = ALWAYS_READY;
+    else
+        (void)submit(poller, fd, EVFILT_USER, EV_DELETE, 0);
+    return rc;
+}
+
+/* Deleting fails only if a close has done it already. */
+static void delete_filters(const struct fabosd__poller *poller, int fd, uint32_t events)
+{
+    if (events & FABOSD_IN)
+        (void)submit(poller, fd, EVFILT_READ, EV_DELETE, 0);
+    if (events & FABOSD_OUT)
+        (void)submit(poller, fd, EVFILT_WRITE, EV_DELETE, 0);
+}
+
+static int add_filters(struct fabosd__poller *poller, int fd, uint32_t events)
+{
+    int rc = events & FABOSD_IN ? submit(poller, fd, EVFILT_READ, EV_ADD, 0) : 0;
+    if (rc != 0 || !(events & FABOSD_OUT))
+        return rc;
+    rc = submit(poller, fd, EVFILT_WRITE, EV_ADD, 0);
+    if (rc != 0)
+        delete_filters(poller, fd, events & FABOSD_IN);
+    return rc;
+}
+
+/* 1 for a file, which needs a stand-in. */
+static int is_file(int fd)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return fabosd__errno();
+    return S_ISREG(status.st_mode) || S_ISDIR(status.st_mode);
+}
+
+static int kqueue_change(struct fabosd__poller *poller, int fd, uint32_t events)
+{
+    const struct fabosd__poll_slot *slot = &poller->table->slots[fd];
+    if (slot->aux == ALWAYS_READY) {
+        if (events == 0)
+            (void)submit(poller, fd, EVFILT_USER, EV_DELETE, 0);
+        return 0;
+    }
+    int rc = slot->events == 0 ? is_file(fd) : 0;
+    if (rc == 0)
+        rc = add_filters(poller, fd, events & ~(uint32_t)slot->events);
+
+    /* ENODEV: a device without filters. EPIPE: a pipe whose other end has left for good. */
+    if (rc > 0 || rc == -ENODEV || rc == -EPIPE) {
+        rc = add_stand_in(poller, fd);
+        events = 0;
+    }
+    if (rc == 0)
+        delete_filters(poller, fd, slot->events & ~events);
+    return rc;
+}
+
+static uint32_t events_of(const struct kevent *event)
+{
+    if (event->filter == EVFILT_USER)
+        return FABOSD_IN | FABOSD_OUT;
+    const uint32_t direction = event->filter == EVFILT_READ ? FABOSD_IN : FABOSD_OUT;
+    if (!(event->flags & EV_EOF))
+        return direction;
+
+    /* That may be one half of a socket, while a hang-up means both. */
+    struct pollfd both = {.fd = (int)event->ident, .events = POLLIN | POLLOUT};
+    const uint32_t settled = poll(&both, 1, 0) > 0 ? fabosd__from_poll(both.revents) : 0;
+    return direction | (settled & FABOSD_HUP) | (event->fflags != 0 ? FABOSD_ERR : 0U);
+}
+
+static int kqueue_wait(struct fabosd__poller *poller, struct fabosd__poll_report *reports, int max,
+                       int64_t timeout_ns)
+{
+    struct kevent events[FABOSD__POLL_BATCH];
+    const struct timespec timeout = fabosd__timespec(timeout_ns);
+    const int count = kevent(poller->fd, NULL, 0, events, max, timeout_ns < 0 ? NULL : &timeout);
+    if (count < 0)
+        return errno == EINTR ? 0 : fabosd__errno();
+    for (int i = 0; i < count; i++)
+        reports[i] = (struct fabosd__poll_report){
+            (int)events[i].ident, (uint32_t)(uintptr_t)events[i].udata, events_of(&events[i])};
+    return count;
+}
+
+static int kqueue_more(struct fabosd__poller *poller, struct fabosd__poll_report *reports, int max)
+{
+    return kqueue_wait(poller, reports, max, 0);
+}
+
+static int kqueue_nest(struct fabosd__poller *poller)
+{
+    return poller->fd;
+}
+
+static const struct fabosd__poller_ops kqueue_poller = {
+    .backend = FABOSD_POLL_KQUEUE,
+    .open = kqueue_open,
+    .close = kqueue_close,
+    .change = kqueue_change,
+    .wait = kqueue_wait,
+    .more = kqueue_more,
+    .nest = kqueue_nest,
+};
+
+const struct fabosd__poller_ops *const fabosd__native_poller = &kqueue_poller;

@@ -1,0 +1,85 @@
+/* Thread affinity through sched_setaffinity(2). */
+#include "core/sys.h"
+#include "core/util.h"
+
+#include <limits.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { LONG_BITS = sizeof(long) * CHAR_BIT, LONGS = FABOSD_CPU_MAX / LONG_BITS };
+
+/* cpu_set_t stops at 1,024 CPUs. */
+union mask {
+    unsigned long longs[LONGS];
+    cpu_set_t set;
+};
+
+int fabosd__affinity_get(struct fabosd_cpuset *out, pid_t tid)
+{
+    union mask mask = {{0}};
+    if (sched_getaffinity(tid, sizeof mask, &mask.set) != 0)
+        return fabosd__errno();
+    *out = (struct fabosd_cpuset){0};
+    for (size_t i = 0; i < LONGS; i++)
+        out->words[i * LONG_BITS / 64] |= (uint64_t)mask.longs[i] << (i * LONG_BITS % 64);
+    return 0;
+}
+
+int fabosd__affinity_set(pid_t tid, const struct fabosd_cpuset *cpus)
+{
+    union mask mask;
+    for (size_t i = 0; i < LONGS; i++)
+        mask.longs[i] = (unsigned long)(cpus->words[i * LONG_BITS / 64] >> (i * LONG_BITS % 64));
+    if (sched_setaffinity(tid, sizeof mask, &mask.set) != 0)
+        return errno == EINVAL ? -ENXIO : fabosd__errno();
+    return 0;
+}
+
+/* The cgroup's files may be of either version, elsewhere or not mounted, so the kernel is asked by
+ * trial. Widening never moves a thread off the CPU that it is on. */
+int fabosd__affinity_limit(struct fabosd_cpuset *out, pid_t tid)
+{
+    struct fabosd_cpuset old;
+    struct fabosd_cpuset limit;
+    memset(&limit, 0xff, sizeof limit);
+    int rc = fabosd__affinity_get(&old, tid);
+    if (rc != 0)
+        return rc;
+    rc = fabosd__affinity_set(tid, &limit);
+    if (rc == -ENXIO) { /* a kernel thread that cannot be moved at all */
+        *out = old;
+        return 0;
+    }
+    if (rc != 0)
+        return rc;
+    rc = fabosd__affinity_get(&limit, tid);
+    /* Restoring the same set would still pin the thread to it if the cpuset grew later. */
+    const int restored =
+        rc == 0 && fabosd_cpuset_equal(&limit, &old) ? 0 : fabosd__affinity_set(tid, &old);
+    if (rc == 0 && restored == 0)
+        *out = limit;
+    return rc != 0 ? rc : restored;
+}
+
+int fabosd_cpus_online(struct fabosd_cpuset *out)
+{
+    return fabosd_file_read_cpuset("/sys/devices/system/cpu", "online", out);
+}
+
+pid_t fabosd_current_tid(void)
+{
+    return (pid_t)syscall(SYS_gettid);
+}
+
+int fabosd_current_cpu(void)
+{
+    return fabosd__check(sched_getcpu());
+}
+
+int fabosd_current_node(void)
+{
+    unsigned node = 0;
+    return syscall(SYS_getcpu, NULL, &node, NULL) != 0 ? fabosd__errno() : (int)node;
+}

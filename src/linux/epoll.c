@@ -1,0 +1,209 @@
+/* The epoll poller.
+ *
+ * epoll knows a registration by file and number together. If the number is closed first while a dup
+ * lives, the registration can no longer be deleted, and only a new epoll instance is rid of it. */
+#include "linux/linux.h"
+
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+struct fabosd__poller {
+    struct fabosd__poll_table *table;
+    int wake_fd;
+    int fd;
+    int outer_fd;    /* watches `fd`, so that another loop does not notice a rebuild; or -1 */
+    bool may_linger; /* a registration could not be deleted */
+    bool coarse;     /* timeouts go by milliseconds */
+};
+
+static int control(int epoll_fd, int operation, int watched, struct fabosd__poll_report what)
+{
+    struct epoll_event event = {
+        .events = (uint32_t)fabosd__to_poll(what.events),
+        .data.u64 = (uint64_t)what.tag << 32 | (uint32_t)what.fd,
+    };
+    return fabosd__check(epoll_ctl(epoll_fd, operation, watched, &event));
+}
+
+/* Returns a new instance that watches `fd`. */
+static int new_instance(int fd)
+{
+    const int epoll_fd = fabosd__check(epoll_create1(EPOLL_CLOEXEC));
+    if (epoll_fd < 0)
+        return epoll_fd;
+    const int rc =
+        control(epoll_fd, EPOLL_CTL_ADD, fd, (struct fabosd__poll_report){fd, 0, FABOSD_IN});
+    if (rc == 0)
+        return epoll_fd;
+    (void)close(epoll_fd);
+    return rc;
+}
+
+static int epoll_open(struct fabosd__poller **out, struct fabosd__poll_table *table, int wake_fd)
+{
+    struct fabosd__poller *poller = malloc(sizeof *poller);
+    if (poller == NULL)
+        return -ENOMEM;
+    const int fd = new_instance(wake_fd);
+    if (fd < 0) {
+        free(poller);
+        return fd;
+    }
+    *poller = (struct fabosd__poller){.table = table, .wake_fd = wake_fd, .fd = fd, .outer_fd = -1};
+    *out = poller;
+    return 0;
+}
+
+/* epoll refuses files that are always ready, so an eventfd that always is stands in for each. That
+ * way they take their turn, and show in the nested descriptor, like any other. A slot's `aux` is its
+ * stand-in plus one. */
+static int watched_for(const struct fabosd__poll_slot *slot, int fd)
+{
+    return slot->aux != 0 ? slot->aux - 1 : fd;
+}
+
+static int add_stand_in(struct fabosd__poller *poller, struct fabosd__poll_report what)
+{
+    const int stand_in = fabosd__check(eventfd(1, EFD_CLOEXEC));
+    if (stand_in < 0)
+        return stand_in;
+    const int rc = control(poller->fd, EPOLL_CTL_ADD, stand_in, what);
+    if (rc == 0)
+        poller->table->slots[what.fd].aux = stand_in + 1;
+    else
+        (void)close(stand_in);
+    return rc;
+}
+
+static void epoll_close(struct fabosd__poller *poller)
+{
+    const struct fabosd__poll_table *table = poller->table;
+    for (size_t i = 0; i < table->armed_count; i++) {
+        const struct fabosd__poll_slot *slot = &table->slots[table->armed[i]];
+        if (slot->aux != 0)
+            (void)close(slot->aux - 1);
+    }
+    if (poller->outer_fd >= 0)
+        (void)close(poller->outer_fd);
+    (void)close(poller->fd);
+    free(poller);
+}
+
+static int epoll_change(struct fabosd__poller *poller, int fd, uint32_t events)
+{
+    const struct fabosd__poll_slot *slot = &poller->table->slots[fd];
+    const struct fabosd__poll_report what = {fd, slot->tag, events};
+    const int watched = watched_for(slot, fd);
+
+    /* Asking for no events would still report errors and hang-ups. */
+    if (events == 0) {
+        poller->may_linger |= control(poller->fd, EPOLL_CTL_DEL, watched, what) != 0;
+        if (slot->aux != 0)
+            (void)close(watched);
+        return 0;
+    }
+    int rc = slot->events == 0 ? control(poller->fd, EPOLL_CTL_ADD, fd, what) : -EEXIST;
+    if (rc == -EPERM)
+        return add_stand_in(poller, what);
+    if (rc == -EEXIST) /* also if a lingering file is back under its old number */
+        rc = control(poller->fd, EPOLL_CTL_MOD, watched, what);
+    return rc == -ENOENT || rc == -EPERM ? -EBADF : rc;
+}
+
+static int refill(const struct fabosd__poller *poller, int epoll_fd)
+{
+    const struct fabosd__poll_table *table = poller->table;
+    for (size_t i = 0; i < table->armed_count; i++) {
+        const int fd = table->armed[i];
+        const struct fabosd__poll_slot *slot = &table->slots[fd];
+        const int rc = control(epoll_fd, EPOLL_CTL_ADD, watched_for(slot, fd),
+                               (struct fabosd__poll_report){fd, slot->tag, slot->events});
+        /* Other errors come from descriptors that were closed and are yet to be deleted. */
+        if (rc == -ENOMEM || rc == -ENOSPC)
+            return rc;
+    }
+    return 0;
+}
+
+static int epoll_purge(struct fabosd__poller *poller)
+{
+    if (!poller->may_linger)
+        return 0;
+    const int fresh = new_instance(poller->wake_fd);
+    if (fresh < 0)
+        return fresh;
+    const struct fabosd__poll_report inner = {fresh, 0, FABOSD_IN};
+    int rc = refill(poller, fresh);
+    if (rc == 0 && poller->outer_fd >= 0) {
+        rc = control(poller->outer_fd, EPOLL_CTL_ADD, fresh, inner);
+        if (rc == 0) /* a forked child may keep the old instance alive */
+            (void)control(poller->outer_fd, EPOLL_CTL_DEL, poller->fd, inner);
+    }
+    (void)close(rc == 0 ? poller->fd : fresh);
+    if (rc == 0) {
+        poller->fd = fresh;
+        poller->may_linger = false;
+    }
+    return rc;
+}
+
+static int sleep_on(struct fabosd__poller *poller, struct epoll_event *events, int max,
+                    int64_t timeout_ns)
+{
+#ifdef SYS_epoll_pwait2
+    if (timeout_ns > 0 && !poller->coarse) {
+        /* The kernel's own timespec, which is 64 bits wide everywhere. */
+        const int64_t timeout[2] = {timeout_ns / FABOSD__NS_PER_SECOND,
+                                    timeout_ns % FABOSD__NS_PER_SECOND};
+        const long count = syscall(SYS_epoll_pwait2, poller->fd, events, max, timeout, NULL, 0L);
+        if (count >= 0 || (errno != ENOSYS && errno != EPERM))
+            return (int)count;
+        poller->coarse = true;
+    }
+#endif
+    return epoll_wait(poller->fd, events, max, fabosd__milliseconds(timeout_ns));
+}
+
+static int epoll_collect(struct fabosd__poller *poller, struct fabosd__poll_report *reports, int max,
+                         int64_t timeout_ns)
+{
+    struct epoll_event events[FABOSD__POLL_BATCH];
+    const int count = sleep_on(poller, events, max, timeout_ns);
+    if (count < 0)
+        return errno == EINTR ? 0 : fabosd__errno();
+    for (int i = 0; i < count; i++) {
+        const uint64_t key = events[i].data.u64; /* NOLINT(clang-analyzer-*): set by the kernel */
+        reports[i] = (struct fabosd__poll_report){(int)(uint32_t)key, (uint32_t)(key >> 32),
+                                                  fabosd__from_poll((int)events[i].events)};
+    }
+    return count;
+}
+
+static int epoll_more(struct fabosd__poller *poller, struct fabosd__poll_report *reports, int max)
+{
+    return epoll_collect(poller, reports, max, 0);
+}
+
+static int epoll_nest(struct fabosd__poller *poller)
+{
+    const int fd = new_instance(poller->fd);
+    if (fd >= 0)
+        poller->outer_fd = fd;
+    return fd;
+}
+
+static const struct fabosd__poller_ops epoll_poller = {
+    .backend = FABOSD_POLL_EPOLL,
+    .open = epoll_open,
+    .close = epoll_close,
+    .change = epoll_change,
+    .wait = epoll_collect,
+    .more = epoll_more,
+    .purge = epoll_purge,
+    .nest = epoll_nest,
+};
+
+const struct fabosd__poller_ops *const fabosd__native_poller = &epoll_poller;

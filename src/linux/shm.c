@@ -1,0 +1,244 @@
+/* Shared memory as files in /dev/shm. An object is made without a name and linked in when it has
+ * its bookkeeping. Its maker's proof of life is a lock, which the kernel drops at death. */
+#include "core/log.h"
+#include "linux/linux.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define SHM_DIR "/dev/shm"
+
+struct file_name {
+    char text[sizeof SHM_DIR + FABOSD__SHM_PATH_SIZE];
+};
+
+static const char *file_of(struct file_name *name, const char *path)
+{
+    (void)snprintf(name->text, sizeof name->text, SHM_DIR "%s", path);
+    return name->text;
+}
+
+/* The only way to reopen or link a file that has no name. */
+static const char *link_to(struct file_name *name, int fd)
+{
+    (void)snprintf(name->text, sizeof name->text, "/proc/thread-self/fd/%d", fd);
+    return name->text;
+}
+
+/* On a byte that no data reaches, to stay clear of the user's own locks. */
+static struct flock life_lock(short type)
+{
+    return (struct flock){.l_type = type, .l_whence = SEEK_SET, .l_start = INT64_MAX - 1, .l_len = 1};
+}
+
+/* ---- Making ---- */
+
+/* Where /proc or O_TMPFILE is missing, the object starts under a temporary name. */
+static int open_draft(struct fabosd__shm_object *object)
+{
+    struct file_name name;
+    int fd;
+    do {
+        (void)snprintf(object->draft, sizeof object->draft, "/" FABOSD__SHM_HELPER_PREFIX "%x-%llx",
+                       (unsigned)fabosd_current_tid(), (unsigned long long)fabosd_clock_ns());
+        fd = fabosd__check(
+            open(file_of(&name, object->draft), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    } while (fd == -EEXIST);
+    return fd;
+}
+
+static int open_new(struct fabosd__shm_object *object, bool nameless)
+{
+    if (nameless)
+        return fabosd__check(memfd_create("fabosd", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+    if (access("/proc/thread-self/fd", X_OK) != 0)
+        return open_draft(object);
+    const int fd = fabosd__check(open(SHM_DIR, O_RDWR | O_TMPFILE | O_CLOEXEC, 0600));
+    return fd == -EOPNOTSUPP || fd == -EISDIR ? open_draft(object) : fd;
+}
+
+/* The lock gets an open file of its own, because a mapping or a passed descriptor would keep it. */
+static int hold_proof(struct fabosd__shm_object *object)
+{
+    struct file_name name;
+    const bool draft = object->draft[0] != '\0';
+    object->proof_fd =
+        open(draft ? file_of(&name, object->draft) : link_to(&name, object->fd), O_RDWR | O_CLOEXEC);
+    struct flock lock = life_lock(F_WRLCK);
+    if (object->proof_fd >= 0 && fcntl(object->proof_fd, F_OFD_SETLK, &lock) == 0) {
+        object->proof = FABOSD__PROOF_LOCK;
+        (void)fcntl(object->proof_fd, F_SETOWN, object->creator);
+        return 0;
+    }
+    const int rc = fabosd__errno();
+    if (rc == -EMFILE || rc == -ENFILE || rc == -ENOMEM)
+        return rc;
+    fabosd__log(FABOSD_LOG_INFO, rc, "shared memory has no lock to show that its owner lives");
+    return 0;
+}
+
+int fabosd__shm_make(struct fabosd__shm_object *out, const char *path, mode_t mode)
+{
+    struct fabosd__shm_object object = {.proof_fd = -1, .creator = getpid()};
+    object.fd = open_new(&object, path == NULL);
+    if (object.fd < 0)
+        return object.fd;
+    /* Reopening needs write permission, whatever the umask or the final mode. */
+    int rc = fabosd__check(fchmod(object.fd, mode | S_IWUSR));
+    if (rc == 0)
+        rc = hold_proof(&object);
+    if (rc == 0 && !(mode & S_IWUSR))
+        rc = fabosd__check(fchmod(object.fd, mode));
+    if (rc == 0)
+        *out = object;
+    else
+        fabosd__shm_release(&object, false);
+    return rc;
+}
+
+int fabosd__shm_shape(struct fabosd__shm_object *object, off_t length, const void *tail,
+                      size_t size)
+{
+    const int rc = fabosd__shm_write(object->fd, tail, size, length - (off_t)size);
+    /* Keeps the receiver of a nameless object from shrinking it under us. Files refuse this. */
+    if (rc == 0)
+        (void)fcntl(object->fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL);
+    return rc;
+}
+
+static void drop_draft(struct fabosd__shm_object *object)
+{
+    struct file_name name;
+    if (object->draft[0] != '\0')
+        (void)unlink(file_of(&name, object->draft));
+    object->draft[0] = '\0';
+}
+
+int fabosd__shm_link(struct fabosd__shm_object *object, const char *path)
+{
+    struct file_name from;
+    struct file_name to;
+    const bool draft = object->draft[0] != '\0';
+    if (linkat(AT_FDCWD, draft ? file_of(&from, object->draft) : link_to(&from, object->fd),
+               AT_FDCWD, file_of(&to, path), draft ? 0 : AT_SYMLINK_FOLLOW) != 0)
+        return fabosd__errno();
+    drop_draft(object);
+    return 0;
+}
+
+bool fabosd__shm_is_draft(const struct stat *status)
+{
+    (void)status;
+    return false;
+}
+
+/* A descendant can come to have the maker's pid, by reuse or in a PID namespace of its own. A file's
+ * owner is a reference to the process itself, and reads as 0 to such a one. */
+bool fabosd__shm_made_here(const struct fabosd__shm_object *object)
+{
+    return object->creator == getpid() &&
+           (object->proof != FABOSD__PROOF_LOCK || fcntl(object->proof_fd, F_GETOWN) != 0);
+}
+
+void fabosd__shm_release(struct fabosd__shm_object *object, bool abandoned)
+{
+    (void)abandoned;
+    drop_draft(object);
+    if (object->proof_fd >= 0)
+        (void)close(object->proof_fd);
+    (void)close(object->fd);
+}
+
+/* ---- Finding and removing ---- */
+
+int fabosd__shm_open(const char *path, bool writable)
+{
+    struct file_name name;
+    const int flags = (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
+    int fd;
+    do {
+        fd = fabosd__check(open(file_of(&name, path), flags));
+    } while (fd == -EINTR);
+    return fd == -ELOOP || fd == -EISDIR || fd == -ENXIO ? -ENODEV : fd;
+}
+
+int fabosd__shm_maker_lives(int fd, enum fabosd__shm_proof proof)
+{
+    if (proof != FABOSD__PROOF_LOCK)
+        return -ENOTSUP;
+    struct flock lock = life_lock(F_RDLCK);
+    if (fcntl(fd, F_OFD_GETLK, &lock) != 0)
+        return errno == EINVAL ? -ENOTSUP : fabosd__errno();
+    return lock.l_type != F_UNLCK;
+}
+
+int fabosd__shm_check_name(const char *path, int fd)
+{
+    struct file_name name;
+    struct stat ours;
+    struct stat theirs;
+    if (fstat(fd, &ours) != 0 || lstat(file_of(&name, path), &theirs) != 0)
+        return fabosd__errno();
+    return ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino ? 0 : -ENOENT;
+}
+
+/* Turns go by flock(2), which needs no write permission and does not meet the lock of life. */
+int fabosd__shm_unlink(const char *path, int fd)
+{
+    struct fabosd__backoff backoff = {.deadline = fabosd__deadline(FABOSD__SHM_TURN_NS)};
+    while (flock(fd, LOCK_EX | LOCK_NB) != 0) {
+        if (errno != EWOULDBLOCK && errno != EINTR)
+            return fabosd__errno();
+        if (!fabosd__backoff(&backoff))
+            return -EBUSY;
+    }
+    struct file_name name;
+    int rc = fabosd__shm_check_name(path, fd);
+    if (rc == 0)
+        rc = fabosd__check(unlink(file_of(&name, path)));
+    (void)flock(fd, LOCK_UN);
+    return rc;
+}
+
+struct listing {
+    fabosd__shm_name_visit *visit;
+    void *arg;
+};
+
+static int list_entry(void *arg, int dir_fd, const char *name)
+{
+    const struct listing *listing = arg;
+    struct stat status;
+    if (fstatat(dir_fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode))
+        listing->visit(listing->arg, name, &status);
+    return 0;
+}
+
+int fabosd__shm_names(fabosd__shm_name_visit *visit, void *arg)
+{
+    return fabosd__each_entry(SHM_DIR, list_entry, &(struct listing){visit, arg});
+}
+
+/* A draft is locked before it has a length, so one with a length and no lock is dead. */
+static void sweep_draft(void *arg, const char *name, const struct stat *status)
+{
+    char path[FABOSD__SHM_PATH_SIZE];
+    (void)arg;
+    if (!fabosd__shm_is_helper(name) || status->st_size == 0)
+        return;
+    (void)snprintf(path, sizeof path, "/%s", name);
+    const int fd = fabosd__shm_open(path, false);
+    if (fd < 0)
+        return;
+    if (fabosd__shm_maker_lives(fd, FABOSD__PROOF_LOCK) == 0)
+        (void)fabosd__shm_unlink(path, fd);
+    (void)close(fd);
+}
+
+void fabosd__shm_sweep(void)
+{
+    (void)fabosd__shm_names(sweep_draft, NULL);
+}

@@ -1,0 +1,52 @@
+/* A process's threads, from /proc. */
+#include "linux/linux.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+struct ids {
+    pid_t *items;
+    size_t count, capacity;
+};
+
+/* The numbers in a /proc of another PID namespace would name the wrong threads. */
+static bool proc_is_ours(void)
+{
+    char self[16] = "";
+    return readlink("/proc/self", self, sizeof self - 1) > 0 && strtol(self, NULL, 10) == getpid();
+}
+
+static int add_id(void *arg, int dir_fd, const char *name)
+{
+    struct ids *ids = arg;
+    const pid_t tid = (pid_t)strtol(name, NULL, 10);
+    (void)dir_fd;
+    if (tid <= 0)
+        return 0;
+    if (ids->count == ids->capacity) {
+        ids->capacity = ids->capacity * 2 + 64;
+        pid_t *items = realloc(ids->items, ids->capacity * sizeof *items);
+        if (items == NULL)
+            return -ENOMEM;
+        ids->items = items;
+    }
+    ids->items[ids->count++] = tid;
+    return 0;
+}
+
+int fabosd__thread_ids(pid_t **out, pid_t pid)
+{
+    if (!proc_is_ours())
+        return -ENOTSUP;
+    char dir[32];
+    (void)snprintf(dir, sizeof dir, "/proc/%d/task", pid != 0 ? pid : getpid());
+    struct ids ids = {0};
+    const int rc = fabosd__each_entry(dir, add_id, &ids);
+    if (rc != 0) {
+        free(ids.items);
+        return rc == -ENOENT ? -ESRCH : rc;
+    }
+    *out = ids.items;
+    return (int)ids.count;
+}

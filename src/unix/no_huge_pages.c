@@ -1,0 +1,51 @@
+/* For an OS whose huge pages are out of reach. */
+#include "core/sys.h"
+
+#include <errno.h>
+
+int fabosd_page_sizes(size_t *sizes, int max)
+{
+    if (max > 0)
+        sizes[0] = fabosd_page_size();
+    return 1;
+}
+
+int fabosd_page_size_at(size_t *out, const void *addr)
+{
+    return -ENOSYS;
+}
+
+int fabosd__reserved_page_size(size_t *size)
+{
+    return -ENOSYS;
+}
+
+int fabosd__reserved_map(void **out, size_t size, size_t page_size, size_t alignment)
+{
+    return -ENOSYS;
+}
+
+int fabosd__reserved_populate(void *addr, size_t size, size_t page_size)
+{
+    return -ENOSYS;
+}
+
+size_t fabosd__transparent_page_size(void)
+{
+    return 0;
+}
+
+int fabosd__transparent_advise(void *addr, size_t size, bool wanted)
+{
+    return wanted ? -ENOSYS : 0;
+}
+
+size_t fabosd__shm_huge_size(void)
+{
+    return 0;
+}
+
+int fabosd__shm_make_huge(int fd, void *addr, size_t size)
+{
+    return -ENOSYS;
+}

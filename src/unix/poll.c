@@ -1,0 +1,153 @@
+/* The poll(2) poller. The waiter sleeps on its own copy of the table. */
+#include "core/sys.h"
+#include "core/util.h"
+
+#include <stdlib.h>
+
+/* One allocation: the descriptors, then their tags. */
+struct copy {
+    size_t capacity;
+    struct pollfd fds[];
+};
+
+struct fabosd__poller {
+    const struct fabosd__poll_table *table;
+    int wake_fd;
+    /* Under the lock. A change cannot resize `copy` beneath a sleeper, so it leaves a larger one. */
+    struct copy *spare;
+    size_t capacity; /* of the larger of the two */
+    /* The waiter's. */
+    struct copy *copy;
+    uint64_t copied_index;
+    size_t count;
+    size_t cursor; /* where reporting goes on, so that all get their turn */
+    int unreported;
+};
+
+static uint32_t *tags_of(struct copy *copy)
+{
+    return (uint32_t *)(void *)(copy->fds + copy->capacity);
+}
+
+static struct copy *new_copy(size_t capacity)
+{
+    struct copy *copy = malloc(sizeof *copy + capacity * (sizeof copy->fds[0] + sizeof(uint32_t)));
+    if (copy != NULL)
+        copy->capacity = capacity;
+    return copy;
+}
+
+static void poll_close(struct fabosd__poller *poller)
+{
+    free(poller->spare);
+    free(poller->copy);
+    free(poller);
+}
+
+static int poll_open(struct fabosd__poller **out, struct fabosd__poll_table *table, int wake_fd)
+{
+    struct fabosd__poller *poller = malloc(sizeof *poller);
+    if (poller == NULL)
+        return -ENOMEM;
+    *poller = (struct fabosd__poller){.table = table, .wake_fd = wake_fd, .capacity = 16};
+    poller->copy = new_copy(poller->capacity);
+    if (poller->copy == NULL) {
+        poll_close(poller);
+        return -ENOMEM;
+    }
+    *out = poller;
+    return 0;
+}
+
+static int poll_change(struct fabosd__poller *poller, int fd, uint32_t events)
+{
+    const size_t needed = poller->table->armed_count + 2; /* with `fd` and the wakeup */
+    if (events == 0 || poller->table->slots[fd].events != 0 || needed <= poller->capacity)
+        return 0;
+    struct copy *larger = new_copy(needed + needed / 2);
+    if (larger == NULL)
+        return -ENOMEM;
+    struct copy *old = poller->spare;
+    poller->spare = larger;
+    poller->capacity = larger->capacity;
+    free(old);
+    return 0;
+}
+
+static void poll_prepare(struct fabosd__poller *poller)
+{
+    const struct fabosd__poll_table *table = poller->table;
+    if (poller->count > 0 && poller->copied_index == table->change_index)
+        return;
+    if (poller->copy->capacity < poller->capacity) {
+        struct copy *outgrown = poller->copy;
+        poller->copy = poller->spare;
+        poller->spare = outgrown;
+    }
+    struct pollfd *fds = poller->copy->fds;
+    uint32_t *tags = tags_of(poller->copy);
+    fds[0] = (struct pollfd){.fd = poller->wake_fd, .events = POLLIN};
+    tags[0] = 0;
+    for (size_t i = 1; i <= table->armed_count; i++) {
+        const int fd = table->armed[i - 1];
+        fds[i] = (struct pollfd){.fd = fd, .events = fabosd__to_poll(table->slots[fd].events)};
+        tags[i] = table->slots[fd].tag;
+    }
+    poller->count = table->armed_count + 1;
+    poller->copied_index = table->change_index;
+}
+
+static int poll_more(struct fabosd__poller *poller, struct fabosd__poll_report *reports, int max)
+{
+    struct pollfd *fds = poller->copy->fds;
+    const uint32_t *tags = tags_of(poller->copy);
+    int count = 0;
+    size_t at = poller->cursor;
+    for (size_t left = poller->count; left > 0 && count < max && poller->unreported > 0; left--) {
+        if (at >= poller->count)
+            at = 0;
+        if (fds[at].revents != 0) {
+            reports[count++] = (struct fabosd__poll_report){fds[at].fd, tags[at],
+                                                            fabosd__from_poll(fds[at].revents)};
+            fds[at].revents = 0;
+            poller->unreported--;
+        }
+        at++;
+    }
+    poller->cursor = at;
+    return count;
+}
+
+static int sleep_on(struct pollfd *fds, size_t count, int64_t timeout_ns)
+{
+#ifdef FABOSD_HAVE_PPOLL
+    if (timeout_ns > 0) {
+        const struct timespec timeout = fabosd__timespec(timeout_ns);
+        return ppoll(fds, (nfds_t)count, &timeout, NULL);
+    }
+#endif
+    return poll(fds, (nfds_t)count, fabosd__milliseconds(timeout_ns));
+}
+
+static int poll_wait(struct fabosd__poller *poller, struct fabosd__poll_report *reports, int max,
+                     int64_t timeout_ns)
+{
+    int ready;
+    do { /* A call that cannot sleep is the last word on what is ready, so it must be repeated. */
+        ready = fabosd__check(sleep_on(poller->copy->fds, poller->count, timeout_ns));
+    } while (ready == -EINTR && timeout_ns == 0);
+    if (ready < 0)
+        return ready == -EINTR ? 0 : ready;
+    poller->unreported = ready;
+    return poll_more(poller, reports, max);
+}
+
+const struct fabosd__poller_ops fabosd__poll_poller = {
+    .backend = FABOSD_POLL_POLL,
+    .open = poll_open,
+    .close = poll_close,
+    .change = poll_change,
+    .prepare = poll_prepare,
+    .wait = poll_wait,
+    .more = poll_more,
+};

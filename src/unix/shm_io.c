@@ -1,0 +1,47 @@
+/* Reading and writing a few bytes of shared memory. System calls come first, because through a
+ * mapping a shrunk or full object answers with SIGBUS. */
+#include "core/util.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static bool only_maps(int rc)
+{
+    return rc == -ESPIPE || rc == -ENXIO || rc == -ENOTSUP;
+}
+
+/* Copies to `into` or from `from`, whichever is not NULL. */
+static int copy_mapped(int fd, void *into, const void *from, size_t size, off_t offset)
+{
+    const size_t skip = (size_t)(offset % (off_t)fabosd_page_size());
+    char *window = mmap(NULL, skip + size, PROT_READ | (from != NULL ? PROT_WRITE : 0), MAP_SHARED,
+                        fd, offset - (off_t)skip);
+    if (window == MAP_FAILED)
+        return fabosd__errno();
+    memcpy(into != NULL ? into : window + skip, from != NULL ? from : window + skip, size);
+    (void)munmap(window, skip + size);
+    return 0;
+}
+
+static int copy(int fd, void *into, const void *from, size_t size, off_t offset)
+{
+    ssize_t done;
+    do {
+        done = from != NULL ? pwrite(fd, from, size, offset) : pread(fd, into, size, offset);
+    } while (done < 0 && errno == EINTR);
+    if (done >= 0)
+        return (size_t)done == size ? 0 : -ERANGE;
+    const int rc = fabosd__errno();
+    return only_maps(rc) ? copy_mapped(fd, into, from, size, offset) : rc;
+}
+
+int fabosd__shm_read(int fd, void *buf, size_t size, off_t offset)
+{
+    return copy(fd, buf, NULL, size, offset);
+}
+
+int fabosd__shm_write(int fd, const void *buf, size_t size, off_t offset)
+{
+    return copy(fd, NULL, buf, size, offset);
+}

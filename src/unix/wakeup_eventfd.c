@@ -1,0 +1,13 @@
+#include "core/sys.h"
+#include "core/util.h"
+
+#include <sys/eventfd.h>
+
+int fabosd__wakeup_channel(int fds[2])
+{
+    const int fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (fd < 0)
+        return fabosd__errno();
+    fds[0] = fds[1] = fd;
+    return 0;
+}
