@@ -6,7 +6,8 @@
 #define FABOSD_CPUSET_INPUT_MAX 1048576 /* longest text that parses, in bytes */
 #define FABOSD_CPUSET_TEXT_MAX  27000   /* a buffer that holds any set in any format */
 
-/* Copy by assignment. All zero is the empty set. Threads may share a set that none of them writes. */
+/* Copy by assignment. All zero is the empty set. Threads may share a set that none of them writes.
+ */
 struct fabosd_cpuset {
     uint64_t words[FABOSD_CPU_MAX / 64];
 };
@@ -23,7 +24,8 @@ struct fabosd_cpuset {
  * ":" and "/" are accepted. A zero-padded number of five or more digits is refused as a kernel mask
  * that lacks its "mask:".
  *
- * Errors: -EINVAL; -ERANGE for a CPU from FABOSD_CPU_MAX up; -E2BIG past FABOSD_CPUSET_INPUT_MAX. */
+ * Errors: -EINVAL; -ERANGE for a CPU from FABOSD_CPU_MAX up; -E2BIG past FABOSD_CPUSET_INPUT_MAX.
+ */
 int fabosd_cpuset_parse(struct fabosd_cpuset *out, const char *text,
                         struct fabosd_error *err /* or NULL */);
 

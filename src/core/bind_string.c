@@ -3,7 +3,9 @@
 
 #include <stdio.h>
 
-enum { LIST_SIZE = 96 };
+enum {
+    LIST_SIZE = 96
+};
 
 /* Falls back on a summary for a list that would not fit a message. */
 static const char *brief(const struct fabosd_cpuset *set, char text[LIST_SIZE])

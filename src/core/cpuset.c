@@ -3,7 +3,9 @@
 
 #include <string.h>
 
-enum { WORDS = FABOSD_CPU_MAX / 64 };
+enum {
+    WORDS = FABOSD_CPU_MAX / 64
+};
 
 static bool is_cpu(int cpu)
 {

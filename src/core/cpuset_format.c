@@ -17,8 +17,8 @@ FABOSD__PRINTF(2, 3) static void put(struct writer *writer, const char *format, 
         return;
     va_list args;
     va_start(args, format);
-    writer->length += (size_t)vsnprintf(writer->buf + writer->length,
-                                        writer->size - writer->length, format, args);
+    writer->length += (size_t)vsnprintf(writer->buf + writer->length, writer->size - writer->length,
+                                        format, args);
     va_end(args);
 }
 

@@ -12,7 +12,9 @@
 #define DIGITS     "0123456789"
 #define HEX_DIGITS DIGITS "abcdefABCDEF"
 
-enum { WORD_DIGITS = 8 }; /* in a 32-bit word of a mask */
+enum {
+    WORD_DIGITS = 8
+}; /* in a 32-bit word of a mask */
 
 struct scanner {
     const char *text;
@@ -47,7 +49,8 @@ static int expected(const struct scanner *scanner, const char *what)
 {
     const unsigned char found = (unsigned char)*scanner->at;
     if (found == '\0' || found == '\n' || found == '\r')
-        explain(scanner, scanner->at, "expected %s, but the %s ends", what, found ? "line" : "text");
+        explain(scanner, scanner->at, "expected %s, but the %s ends", what,
+                found ? "line" : "text");
     else if (found >= ' ' && found <= '~')
         explain(scanner, scanner->at, "expected %s, but found '%c'", what, found);
     else

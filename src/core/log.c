@@ -9,7 +9,9 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { LINE_SIZE = 512 };
+enum {
+    LINE_SIZE = 512
+};
 
 static _Atomic(const struct fabosd_logger *) installed;
 

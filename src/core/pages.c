@@ -18,7 +18,8 @@ static bool is_valid(const struct fabosd_pages_opts *opts)
 
 static int map_range(struct fabosd_pages *pages, const struct fabosd_pages_opts *opts)
 {
-    const size_t alignment = opts->alignment > pages->page_size ? opts->alignment : pages->page_size;
+    const size_t alignment =
+        opts->alignment > pages->page_size ? opts->alignment : pages->page_size;
     if (pages->backing == FABOSD_BACKING_RESERVED)
         return fabosd__reserved_map(&pages->addr, pages->size, pages->page_size, alignment);
     return fabosd__map_aligned(&pages->addr, pages->size, alignment, fabosd_page_size(),

@@ -19,7 +19,8 @@ static int check_usable(const struct fabosd__shm_facts *facts, const struct fabo
         return -ERANGE;
     if (info->size > PTRDIFF_MAX)
         return -EOVERFLOW;
-    return opts->huge == FABOSD_HUGE_REQUIRE && info->backing == FABOSD_BACKING_SMALL ? -ENOTSUP : 0;
+    return opts->huge == FABOSD_HUGE_REQUIRE && info->backing == FABOSD_BACKING_SMALL ? -ENOTSUP
+                                                                                      : 0;
 }
 
 /* Takes `fd` over, also on failure. */
@@ -35,7 +36,8 @@ static int adopt(struct fabosd_shm **out, int fd, const struct fabosd__shm_facts
     shm->object.fd = fd;
     shm->size = (size_t)facts->info.size;
 
-    const bool huge = facts->info.backing != FABOSD_BACKING_SMALL && opts->huge != FABOSD_HUGE_NEVER;
+    const bool huge =
+        facts->info.backing != FABOSD_BACKING_SMALL && opts->huge != FABOSD_HUGE_NEVER;
     rc = fabosd__round_up(&shm->mapped, shm->size, fabosd_page_size());
     if (rc == 0)
         rc = fabosd__shm_map(shm, huge ? fabosd__shm_huge_size() : 0, opts);

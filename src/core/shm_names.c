@@ -26,7 +26,8 @@ int fabosd_shm_remove(const char *name, uint32_t flags)
     const int fd = fabosd__shm_find(&facts, path, flags | FABOSD_SHM_READONLY);
     if (fd < 0)
         return fd;
-    const bool unowned = facts.info.state == FABOSD_SHM_KEPT || facts.info.state == FABOSD_SHM_STALE;
+    const bool unowned =
+        facts.info.state == FABOSD_SHM_KEPT || facts.info.state == FABOSD_SHM_STALE;
     rc = unowned || (flags & FABOSD_SHM_FORCE) ? fabosd__shm_unlink(path, fd) : -EBUSY;
     (void)close(fd);
     return rc;

@@ -3,8 +3,17 @@
 #include <errno.h>
 #include <string.h>
 
-enum { SIZE_AT = 0, INODE_AT = 8, CREATOR_AT = 16, PROOF_AT = 21, VERSION_AT = 52, MAGIC_AT = 56 };
-enum { VERSION = 1 };
+enum {
+    SIZE_AT = 0,
+    INODE_AT = 8,
+    CREATOR_AT = 16,
+    PROOF_AT = 21,
+    VERSION_AT = 52,
+    MAGIC_AT = 56
+};
+enum {
+    VERSION = 1
+};
 
 static const uint8_t magic[8] = {0x89, 'f', 'a', 'b', 'o', 's', 'd', '\n'};
 

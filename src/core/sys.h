@@ -29,7 +29,8 @@ int fabosd__cond_init(pthread_cond_t *cond);
 int fabosd__cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *mutex, int64_t deadline);
 
 /* ---- Affinity ----
- * The OS also supplies fabosd_cpus_online() and the fabosd_current_*() calls. Id 0 is the caller. */
+ * The OS also supplies fabosd_cpus_online() and the fabosd_current_*() calls. Id 0 is the caller.
+ */
 
 int fabosd__affinity_get(struct fabosd_cpuset *out, pid_t tid);
 
@@ -69,7 +70,9 @@ int fabosd__pages_keep_from_children(void *addr, size_t size);
 /* ---- Shared memory ----
  * A path is "/name". */
 
-enum { FABOSD__SHM_PATH_SIZE = FABOSD_SHM_NAME_MAX + 2 };
+enum {
+    FABOSD__SHM_PATH_SIZE = FABOSD_SHM_NAME_MAX + 2
+};
 
 /* How a creator shows that it lives. Stored in segments, so the numbers are fixed. */
 enum fabosd__shm_proof {
@@ -126,7 +129,8 @@ int fabosd__shm_check_name(const char *path, int fd);
 #define FABOSD__SHM_TURN_NS FABOSD_MSEC(2000)
 int fabosd__shm_unlink(const char *path, int fd);
 
-/* Backs the first `length` bytes with memory. -ENOTSUP if the OS or file system cannot promise it. */
+/* Backs the first `length` bytes with memory. -ENOTSUP if the OS or file system cannot promise it.
+ */
 int fabosd__shm_reserve(int fd, off_t length);
 
 /* The alignment that lets a mapping of shared memory use huge pages, or 0. */

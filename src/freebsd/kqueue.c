@@ -6,7 +6,9 @@
 #include <sys/event.h>
 #include <unistd.h>
 
-enum { ALWAYS_READY = 1 }; /* in a slot's `aux` */
+enum {
+    ALWAYS_READY = 1
+}; /* in a slot's `aux` */
 
 struct fabosd__poller {
     struct fabosd__poll_table *table;

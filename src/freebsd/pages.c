@@ -5,7 +5,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MAX_SIZES = 8 };
+enum {
+    MAX_SIZES = 8
+};
 
 int fabosd_page_sizes(size_t *sizes, int max)
 {

@@ -92,7 +92,9 @@ int fabosd__shm_shape(struct fabosd__shm_object *object, off_t length, const voi
 
 int fabosd__shm_reserve(int fd, off_t length)
 {
-    enum { SWAP_RESERVE_FORCED = 1 << 0 };
+    enum {
+        SWAP_RESERVE_FORCED = 1 << 0
+    };
     int overcommit = 0;
     size_t size = sizeof overcommit;
     (void)fd;
@@ -152,7 +154,8 @@ int fabosd__shm_maker_lives(int fd, enum fabosd__shm_proof proof)
     return fabosd__token_lives(owner_path(token, status.st_ino), status.st_uid, note);
 }
 
-/* Renames a live token to the first turn that no dead remover has blocked, and returns its number. */
+/* Renames a live token to the first turn that no dead remover has blocked, and returns its number.
+ */
 static int take_turn(const char *token, unsigned long long inode)
 {
     struct fabosd__backoff backoff = {.deadline = fabosd__deadline(FABOSD__SHM_TURN_NS)};

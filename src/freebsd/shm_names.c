@@ -77,7 +77,8 @@ static void sweep_token(void *arg, const char *name, const struct stat *status)
     (void)arg;
     (void)status;
     const bool ticket = has_prefix(name, FABOSD__SHM_HELPER_PREFIX "ticket-");
-    if (!ticket && !has_prefix(name, FABOSD__OWNER_PREFIX) && !has_prefix(name, FABOSD__TURN_PREFIX))
+    if (!ticket && !has_prefix(name, FABOSD__OWNER_PREFIX) &&
+        !has_prefix(name, FABOSD__TURN_PREFIX))
         return;
     (void)snprintf(path, sizeof path, "/%s", name);
     const char *inode = strchr(name + strlen(FABOSD__SHM_HELPER_PREFIX), '-') + 1;

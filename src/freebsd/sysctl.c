@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <sys/sysctl.h>
 
-enum { MAX_TRIES = 16 };
+enum {
+    MAX_TRIES = 16
+};
 
 ssize_t fabosd__sysctl_load(void **out, const int *mib, unsigned depth)
 {

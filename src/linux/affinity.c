@@ -8,7 +8,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { LONG_BITS = sizeof(long) * CHAR_BIT, LONGS = FABOSD_CPU_MAX / LONG_BITS };
+enum {
+    LONG_BITS = sizeof(long) * CHAR_BIT,
+    LONGS = FABOSD_CPU_MAX / LONG_BITS
+};
 
 /* cpu_set_t stops at 1,024 CPUs. */
 union mask {

@@ -58,8 +58,8 @@ static int epoll_open(struct fabosd__poller **out, struct fabosd__poll_table *ta
 }
 
 /* epoll refuses files that are always ready, so an eventfd that always is stands in for each. That
- * way they take their turn, and show in the nested descriptor, like any other. A slot's `aux` is its
- * stand-in plus one. */
+ * way they take their turn, and show in the nested descriptor, like any other. A slot's `aux` is
+ * its stand-in plus one. */
 static int watched_for(const struct fabosd__poll_slot *slot, int fd)
 {
     return slot->aux != 0 ? slot->aux - 1 : fd;
@@ -167,8 +167,8 @@ static int sleep_on(struct fabosd__poller *poller, struct epoll_event *events, i
     return epoll_wait(poller->fd, events, max, fabosd__milliseconds(timeout_ns));
 }
 
-static int epoll_collect(struct fabosd__poller *poller, struct fabosd__poll_report *reports, int max,
-                         int64_t timeout_ns)
+static int epoll_collect(struct fabosd__poller *poller, struct fabosd__poll_report *reports,
+                         int max, int64_t timeout_ns)
 {
     struct epoll_event events[FABOSD__POLL_BATCH];
     const int count = sleep_on(poller, events, max, timeout_ns);

@@ -31,7 +31,8 @@ static const char *link_to(struct file_name *name, int fd)
 /* On a byte that no data reaches, to stay clear of the user's own locks. */
 static struct flock life_lock(short type)
 {
-    return (struct flock){.l_type = type, .l_whence = SEEK_SET, .l_start = INT64_MAX - 1, .l_len = 1};
+    return (struct flock){
+        .l_type = type, .l_whence = SEEK_SET, .l_start = INT64_MAX - 1, .l_len = 1};
 }
 
 /* ---- Making ---- */
@@ -65,8 +66,8 @@ static int hold_proof(struct fabosd__shm_object *object)
 {
     struct file_name name;
     const bool draft = object->draft[0] != '\0';
-    object->proof_fd =
-        open(draft ? file_of(&name, object->draft) : link_to(&name, object->fd), O_RDWR | O_CLOEXEC);
+    object->proof_fd = open(draft ? file_of(&name, object->draft) : link_to(&name, object->fd),
+                            O_RDWR | O_CLOEXEC);
     struct flock lock = life_lock(F_WRLCK);
     if (object->proof_fd >= 0 && fcntl(object->proof_fd, F_OFD_SETLK, &lock) == 0) {
         object->proof = FABOSD__PROOF_LOCK;
@@ -135,8 +136,8 @@ bool fabosd__shm_is_draft(const struct stat *status)
     return false;
 }
 
-/* A descendant can come to have the maker's pid, by reuse or in a PID namespace of its own. A file's
- * owner is a reference to the process itself, and reads as 0 to such a one. */
+/* A descendant can come to have the maker's pid, by reuse or in a PID namespace of its own. A
+ * file's owner is a reference to the process itself, and reads as 0 to such a one. */
 bool fabosd__shm_made_here(const struct fabosd__shm_object *object)
 {
     return object->creator == getpid() &&
@@ -157,7 +158,8 @@ void fabosd__shm_release(struct fabosd__shm_object *object, bool abandoned)
 int fabosd__shm_open(const char *path, bool writable)
 {
     struct file_name name;
-    const int flags = (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
+    const int flags =
+        (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
     int fd;
     do {
         fd = fabosd__check(open(file_of(&name, path), flags));

@@ -13,7 +13,8 @@ struct copy {
 struct fabosd__poller {
     const struct fabosd__poll_table *table;
     int wake_fd;
-    /* Under the lock. A change cannot resize `copy` beneath a sleeper, so it leaves a larger one. */
+    /* Under the lock. A change cannot resize `copy` beneath a sleeper, so it leaves a larger one.
+     */
     struct copy *spare;
     size_t capacity; /* of the larger of the two */
     /* The waiter's. */

@@ -1,0 +1,6 @@
+include(FabosdTest)
+
+add_subdirectory(support)
+foreach(part base bind command cpuset pages pollset shm)
+  add_subdirectory(${part})
+endforeach()

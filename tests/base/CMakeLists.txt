@@ -1,0 +1,1 @@
+fabosd_suite(fd SOURCES fd.c FAULTS)

@@ -1,0 +1,21 @@
+add_library(test_main STATIC main.c support.c)
+fabosd_target(test_main)
+target_include_directories(test_main PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(test_main PUBLIC fabosd CUnit::CUnit)
+
+if(NOT APPLE AND NOT CMAKE_SYSTEM_NAME STREQUAL "NetBSD")
+  add_library(test_faults OBJECT faults.c)
+  fabosd_target(test_faults)
+  target_link_libraries(test_faults PUBLIC test_main)
+
+  # faults.c is the one list of wrapped calls.
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS faults.c)
+  file(STRINGS faults.c lines REGEX "^WRAP[A-Z0-9_]*\\(")
+  foreach(line IN LISTS lines)
+    string(REGEX REPLACE "^[^,]*, ([a-z0-9_]+),.*" "\\1" call "${line}")
+    target_link_options(test_faults INTERFACE "LINKER:--wrap=${call}")
+    if(line MATCHES "^WRAP64")
+      target_link_options(test_faults INTERFACE "LINKER:--wrap=${call}64")
+    endif()
+  endforeach()
+endif()
