@@ -23,11 +23,15 @@ enum fabosd_pages_flag {
     FABOSD_PAGES_NO_FORK = 1 << 2   /* keep the range from forked children, as RDMA needs */
 };
 
+/* Which NUMA nodes memory should come from. libfabosd-topo makes these. */
+struct fabosd_mem_policy;
+
 struct fabosd_pages_opts {
     enum fabosd_huge huge;
     uint32_t flags;
     size_t alignment; /* a power of two; never less than the page size obtained */
     size_t huge_size; /* which reserved huge page size to use; 0 is the system's default */
+    const struct fabosd_mem_policy *policy; /* applied before the first fault */
 };
 
 struct fabosd_pages {
@@ -36,6 +40,7 @@ struct fabosd_pages {
     size_t page_size; /* of `backing` */
     enum fabosd_backing backing;
     pid_t only_in; /* with FABOSD_PAGES_NO_FORK, the one process that has the range; else 0 */
+    bool placed;   /* the policy is in force */
 };
 
 /* Maps zero-filled, readable and writable memory.

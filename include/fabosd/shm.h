@@ -36,6 +36,7 @@ struct fabosd_shm_opts {
     int64_t timeout_ns; /* how long to wait for a segment to attach */
     size_t min_size;    /* attach only a segment of at least this size */
     mode_t mode;        /* permission bits, with S_IRUSR; the umask does not apply; 0 means 0600 */
+    const struct fabosd_mem_policy *policy; /* applied by the creator before the first fault */
 };
 
 enum fabosd_shm_state {
@@ -56,6 +57,7 @@ struct fabosd_shm_info {
     pid_t creator;               /* in its own PID namespace, for display; 0 if unknown */
     enum fabosd_backing backing; /* small or transparent */
     bool reserved;               /* touching a page cannot raise SIGBUS for lack of space */
+    bool placed;                 /* the creator's policy is in force */
 };
 
 /* Creates and maps a zero-filled segment, and reserves its space where the OS can. Of racing

@@ -1,5 +1,6 @@
 /* Anonymous pages: the choice among reserved, transparent and small ones. */
 #include "core/log.h"
+#include "core/policy.h"
 #include "core/sys.h"
 
 #include <sys/mman.h>
@@ -37,8 +38,11 @@ static int prepare_range(struct fabosd_pages *pages, const struct fabosd_pages_o
     }
     if (rc == 0 && (transparent || opts->huge == FABOSD_HUGE_NEVER))
         rc = fabosd__transparent_advise(pages->addr, pages->size, transparent);
-    if (rc != 0)
+    if (rc == 0)
+        rc = fabosd__place(opts->policy, pages->addr, pages->size, pages->backing);
+    if (rc < 0)
         return rc;
+    pages->placed = rc > 0;
 
     if (pages->backing == FABOSD_BACKING_RESERVED)
         return fabosd__reserved_populate(pages->addr, pages->size, pages->page_size);

@@ -1,6 +1,7 @@
 /* Creating a segment. The name is claimed before any space is reserved, so that of many racing
  * creators only the winner spends memory. */
 #include "core/log.h"
+#include "core/policy.h"
 #include "core/shm.h"
 
 #include <stdlib.h>
@@ -140,6 +141,9 @@ static int build(struct fabosd_shm *shm, size_t huge_size, const struct fabosd_s
     const int rc = fabosd__shm_map(shm, huge_size, opts);
     if (rc != 0)
         return rc;
+    const int placed = fabosd__place(opts->policy, shm->addr, shm->mapped, FABOSD_BACKING_SMALL);
+    if (placed < 0)
+        return placed;
     const int huge = huge_size != 0 ? make_huge(shm, opts) : 0;
     if (huge < 0)
         return huge;
@@ -147,6 +151,7 @@ static int build(struct fabosd_shm *shm, size_t huge_size, const struct fabosd_s
     if (reserved < 0)
         return reserved;
     return add_marks(shm, FABOSD__MARK_BUILT | (unsigned)(huge | reserved) |
+                              (placed ? FABOSD__MARK_PLACED : 0U) |
                               (opts->flags & FABOSD_SHM_KEEP ? FABOSD__MARK_KEEP : 0U) |
                               (opts->flags & FABOSD_SHM_HOLD ? 0U : FABOSD__MARK_PUBLISHED));
 }

@@ -65,6 +65,7 @@ int fabosd__shm_inspect(struct fabosd__shm_facts *out, int fd)
         facts.info.size = trailer.size;
         facts.info.creator = (pid_t)trailer.creator;
         facts.info.reserved = (trailer.marks & FABOSD__MARK_RESERVED) != 0;
+        facts.info.placed = (trailer.marks & FABOSD__MARK_PLACED) != 0;
         if (trailer.marks & FABOSD__MARK_HUGE)
             facts.info.backing = FABOSD_BACKING_TRANSPARENT;
         facts.building = !(trailer.marks & FABOSD__MARK_BUILT);

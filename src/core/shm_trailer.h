@@ -15,7 +15,8 @@ enum fabosd__shm_mark {
     FABOSD__MARK_PUBLISHED = 1 << 1,
     FABOSD__MARK_KEEP = 1 << 2,
     FABOSD__MARK_RESERVED = 1 << 3,
-    FABOSD__MARK_HUGE = 1 << 4
+    FABOSD__MARK_HUGE = 1 << 4,
+    FABOSD__MARK_PLACED = 1 << 5
 };
 
 struct fabosd__trailer {
