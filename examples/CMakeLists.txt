@@ -1,0 +1,13 @@
+# Part of fabosd's build, or a project of its own against an installed fabosd.
+if(NOT TARGET fabosd::fabosd)
+  cmake_minimum_required(VERSION 3.21)
+  project(fabosd-examples C)
+  find_package(fabosd REQUIRED)
+endif()
+
+add_executable(exchange exchange.c)
+target_link_libraries(exchange PRIVATE fabosd::fabosd)
+
+if(COMMAND fabosd_strict_target)
+  fabosd_strict_target(exchange)
+endif()
