@@ -1,0 +1,28 @@
+fabosd_test(example.exchange exchange)
+fabosd_test(example.exchange_on_poll exchange)
+set_property(TEST example.exchange_on_poll APPEND PROPERTY ENVIRONMENT FABOSD_POLL_BACKEND=poll)
+
+if(NOT TARGET fabosd-command)
+  fabosd_skip(command "the command was not built")
+  return()
+endif()
+
+# The command on a fake kernel, for machines that cannot be had.
+set(fake none)
+if(TARGET test_fake_cpus)
+  add_executable(fabosd-fake)
+  target_link_libraries(fabosd-fake PRIVATE fabosd-command-objects test_fake_cpus)
+  set(fake $<TARGET_FILE:fabosd-fake>)
+endif()
+
+# Each function test_<name> of a script is the test command.<script>.<name>.
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+foreach(script calc info main run)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script}.sh)
+  file(STRINGS ${script}.sh lines REGEX "^test_")
+  foreach(line IN LISTS lines)
+    string(REGEX REPLACE "^test_([a-z0-9_]+).*" "\\1" name "${line}")
+    fabosd_test(command.${script}.${name} sh ${here}/harness.sh ${here}/${script}.sh ${name}
+                ${FABOSD_OS} $<TARGET_FILE:fabosd-command> ${fake})
+  endforeach()
+endforeach()
