@@ -19,3 +19,12 @@ if(NOT APPLE AND NOT CMAKE_SYSTEM_NAME STREQUAL "NetBSD")
     endif()
   endforeach()
 endif()
+
+if(FABOSD_OS STREQUAL "linux")
+  add_library(test_fake_cpus OBJECT fake_cpus.c)
+  fabosd_target(test_fake_cpus)
+  target_include_directories(test_fake_cpus PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(test_fake_cpus PUBLIC fabosd)
+  target_link_options(test_fake_cpus INTERFACE
+    "LINKER:--wrap=sched_getaffinity,--wrap=sched_setaffinity")
+endif()
