@@ -47,10 +47,11 @@ static int prepare_range(struct fabosd_pages *pages, const struct fabosd_pages_o
     if (pages->backing == FABOSD_BACKING_RESERVED)
         return fabosd__reserved_populate(pages->addr, pages->size, pages->page_size);
     if (opts->flags & FABOSD_PAGES_LOCK)
-        return fabosd__check(mlock(pages->addr, pages->size));
-    if (opts->flags & FABOSD_PAGES_POPULATE)
-        return fabosd__pages_populate(pages->addr, pages->size);
-    return 0;
+        rc = fabosd__check(mlock(pages->addr, pages->size));
+    /* Sanitizers turn mlock() into nothing, so it does not stand in for populating. */
+    if (rc >= 0 && (opts->flags & (FABOSD_PAGES_LOCK | FABOSD_PAGES_POPULATE)))
+        rc = fabosd__pages_populate(pages->addr, pages->size);
+    return rc < 0 ? rc : 0;
 }
 
 static int map_as(struct fabosd_pages *out, size_t size, const struct fabosd_pages_opts *opts,
@@ -99,6 +100,8 @@ int fabosd_pages_map(struct fabosd_pages *out, size_t size, const struct fabosd_
         opts = &defaults;
     if (size == 0 || !is_valid(opts))
         return -EINVAL;
+    if (size > PTRDIFF_MAX)
+        return -EOVERFLOW;
 
     if (opts->huge == FABOSD_HUGE_REQUIRE)
         return map_reserved(out, size, opts);

@@ -1,0 +1,1 @@
+fabosd_suite(bind SOURCES common.c process.c thread.c)

@@ -1,0 +1,1 @@
+fabosd_suite(pages SOURCES common.c map.c)
