@@ -61,7 +61,8 @@ struct fabosd_pollset_opts {
  * single-threaded set, or a bad FABOSD_POLL_BACKEND; -ENOMEM, -EMFILE, -ENFILE. */
 int fabosd_pollset_open(struct fabosd_pollset **out, const struct fabosd_pollset_opts *opts);
 
-/* The registered descriptors stay open. */
+/* The registered descriptors stay open. Every other call must have returned, also a wake whose
+ * effect has been seen already. */
 void fabosd_pollset_close(struct fabosd_pollset *set);
 
 /* The backend in use; never FABOSD_POLL_AUTO. */
@@ -69,8 +70,8 @@ enum fabosd_poll_backend fabosd_pollset_backend(const struct fabosd_pollset *set
 
 /* Registers `fd`. With neither IN nor OUT it reports nothing. Regular files and /dev/null are
  * always ready (on epoll each takes one more descriptor).
- * Errors: -EEXIST; -EBADF; -EINVAL for unknown bits or one of the set's own descriptors; -ENOMEM;
- * -ENOSPC at the kernel's limit. */
+ * Errors: -EEXIST; -EBADF; -EINVAL for unknown bits or for events of one of the set's own
+ * descriptors; -ENOMEM; -EMFILE, -ENFILE; -ENOSPC or -ELOOP at the kernel's limits. */
 int fabosd_pollset_add(struct fabosd_pollset *set, int fd, uint32_t events, void *context);
 
 /* Replaces events and context; no system call if the events are the same. After a failure the old
@@ -85,11 +86,12 @@ int fabosd_pollset_mod(struct fabosd_pollset *set, int fd, uint32_t events, void
  * Errors: -ENOENT only. */
 int fabosd_pollset_del(struct fabosd_pollset *set, int fd);
 
-/* Looks a registration up; `out->events` is what it asks for. Errors: -ENOENT. */
+/* Looks a registration up; `out->events` is what it asks for of IN and OUT. Errors: -ENOENT. */
 int fabosd_pollset_get(struct fabosd_pollset *set, int fd, struct fabosd_event *out);
 
 /* Stores up to `max` events (at most 65,535), one per descriptor, and returns their number. With
- * more ready than that, all get their turn. Returns 0 only for a wake or the deadline. Allocates
+ * more ready than that, all get their turn (on kqueue, IN and OUT each get their own). Returns 0
+ * only for a wake or the deadline; a wait that returns events uses up a wake too. Allocates
  * nothing. Errors: -EBUSY if another thread is waiting; -EINVAL if `max` is below 1; -EMFILE or
  * -ENOMEM if a rebuild fails (the next wait tries again). */
 int fabosd_pollset_wait(struct fabosd_pollset *set, struct fabosd_event *events, int max,
@@ -104,13 +106,15 @@ int fabosd_pollset_wake(struct fabosd_pollset *set);
 /* Returns a descriptor to nest in another loop (FI_WAIT_FD). It is readable whenever a wait would
  * return at once, and now and then besides; answer it with a wait of timeout 0. It is valid for the
  * set's life, and the set closes it. The poll backend mirrors itself into the OS's best one for
- * this, so on the generic layer it is -ENOSYS. */
+ * this, so there it is -ENOSYS on the generic layer, and -EBADF while a closed descriptor is still
+ * registered. Other errors: -ENOMEM, -EMFILE, -ENFILE, -ENOSPC. */
 int fabosd_pollset_fd(struct fabosd_pollset *set);
 
 /* Copies out a table to poll(2) in another loop (FI_WAIT_POLLFD): one descriptor of the set's own,
  * then each registration that asks for events. Returns the number of entries; if that exceeds
  * `max`, nothing is stored. The first entry becomes readable on a wake and on a change of the
- * table: then wait with timeout 0, and take a new snapshot if the change index has moved. */
+ * table: then wait with timeout 0. After any wait, take a new snapshot if the change index has
+ * moved. Errors: -EINVAL if `max` is negative. */
 int fabosd_pollset_snapshot(struct fabosd_pollset *set, struct pollfd *fds, int max,
                             uint64_t *change_index /* or NULL */);
 

@@ -105,31 +105,51 @@ int fabosd__pollset_watch(struct fabosd_pollset *set, int fd, uint32_t events)
     return rc;
 }
 
+/* Changes the set and its mirror, or neither. */
+static int watch_in_both(struct fabosd_pollset *set, int fd, uint32_t events)
+{
+    const uint32_t old_events = set->table.slots[fd].events;
+    const uint64_t old_index = set->table.change_index;
+    int rc = fabosd__pollset_watch(set, fd, events);
+    if (rc != 0 || set->mirror == NULL)
+        return rc;
+    rc = fabosd__pollset_watch(set->mirror, fd, events);
+    if (rc != 0) {
+        (void)fabosd__pollset_watch(set, fd, old_events);
+        set->table.change_index = old_index;
+    }
+    return rc;
+}
+
 /* Changes the events of a slot that exists, and tells whoever sleeps on a copy of the table. */
 static int set_events(struct fabosd_pollset *set, int fd, uint32_t events)
 {
-    const uint32_t old = set->table.slots[fd].events;
     events &= FABOSD_IN | FABOSD_OUT;
-    if (events == old)
+    if (events == set->table.slots[fd].events)
         return 0;
 
-    int rc = fabosd__pollset_watch(set, fd, events);
-    if (rc == 0 && set->mirror != NULL) {
-        rc = fabosd__pollset_watch(set->mirror, fd, events);
-        if (rc != 0)
-            (void)fabosd__pollset_watch(set, fd, old);
-    }
+    const int rc = watch_in_both(set, fd, events);
     const unsigned copies = FABOSD__SNAPSHOT | (set->ops->prepare != NULL ? FABOSD__ASLEEP : 0U);
     if (rc == 0 && (atomic_load(&set->state) & copies) != 0)
         (void)fabosd_wakeup_signal(&set->wakeup);
     return rc;
 }
 
+/* A poller refuses its further descriptors itself. */
+static bool is_own(const struct fabosd_pollset *set, int fd)
+{
+    for (; set != NULL; set = set->mirror) {
+        if (fd == set->wakeup.fds[0] || fd == set->wakeup.fds[1] || fd == set->nested_fd)
+            return true;
+    }
+    return false;
+}
+
 static int add_locked(struct fabosd_pollset *set, int fd, uint32_t events, void *context)
 {
     if (fabosd__poll_find(&set->table, fd) != NULL)
         return -EEXIST;
-    if (fd == set->wakeup.fds[0] || fd == set->wakeup.fds[1] || fd == set->nested_fd)
+    if (is_own(set, fd))
         return -EINVAL;
     int rc = fabosd__poll_reserve(&set->table, fd);
     if (rc == 0)

@@ -2,12 +2,23 @@
 #include "core/pollset.h"
 #include "core/util.h"
 
+#include <fcntl.h>
+
 /* From now on every wake signals; one that came before must be made up for. */
 static void expose(struct fabosd_pollset *set, enum fabosd__pollset_state how)
 {
     const unsigned state = atomic_fetch_or(&set->state, how);
     if ((state & (how | FABOSD__WOKEN)) == FABOSD__WOKEN)
         (void)fabosd_wakeup_signal(&set->wakeup);
+}
+
+static bool all_are_open(const struct fabosd__poll_table *table)
+{
+    for (size_t i = 0; i < table->armed_count; i++) {
+        if (fcntl(table->armed[i], F_GETFD) < 0)
+            return false;
+    }
+    return true;
 }
 
 static int fill_mirror(struct fabosd_pollset *mirror, const struct fabosd_pollset *set)
@@ -24,6 +35,8 @@ static int nest_through_mirror(struct fabosd_pollset *set)
 {
     if (fabosd__native_poller->nest == NULL)
         return -ENOSYS;
+    if (!all_are_open(&set->table)) /* the mirror's own descriptors would take those numbers */
+        return -EBADF;
     const struct fabosd_pollset_opts opts = {.backend = fabosd__native_poller->backend,
                                              .flags = FABOSD_POLLSET_SINGLE_THREADED};
     struct fabosd_pollset *mirror = NULL;

@@ -7,9 +7,10 @@ struct harvest {
     struct fabosd_event *events;
     int max;
     int count;
-    bool signalled; /* the wakeup descriptor is readable */
-    bool stale;     /* a report matched no registration */
-    bool lapped;    /* the poller has come round to what it already reported */
+    bool signalled;  /* the wakeup descriptor is readable */
+    bool met_wakeup; /* and the poller has said so in its present lap */
+    bool stale;      /* a report matched no registration */
+    bool lapped;     /* the poller has come round to what it already reported */
 };
 
 int fabosd_pollset_wake(struct fabosd_pollset *set)
@@ -38,8 +39,8 @@ static void take_report(struct fabosd_pollset *set, struct harvest *harvest,
                         const struct fabosd__poll_report *report)
 {
     if (report->fd == set->wakeup.fds[0]) {
-        harvest->lapped |= harvest->signalled;
-        harvest->signalled = true;
+        harvest->lapped |= harvest->met_wakeup;
+        harvest->signalled = harvest->met_wakeup = true;
         return;
     }
     struct fabosd__poll_slot *slot = fabosd__poll_find(&set->table, report->fd);
@@ -62,8 +63,10 @@ static int take_reports(struct fabosd_pollset *set, struct harvest *harvest,
     harvest->stale = false;
     for (int i = 0; i < count; i++)
         take_report(set, harvest, &reports[i]);
-    if (harvest->stale && set->ops->purge != NULL)
+    if (harvest->stale && set->ops->purge != NULL) {
         rc = set->ops->purge(set->poller);
+        harvest->met_wakeup = false; /* a purge may start the lap over */
+    }
     fabosd__pollset_unlock(set);
     return rc;
 }
@@ -113,7 +116,7 @@ static int wait_until(struct fabosd_pollset *set, struct harvest *harvest, int64
     for (;;) {
         if (set->ops->prepare != NULL)
             prepare(set);
-        harvest->signalled = harvest->lapped = false;
+        harvest->signalled = harvest->met_wakeup = harvest->lapped = false;
         const bool woken = (atomic_load(&set->state) & FABOSD__WOKEN) != 0;
         const int rc = gather(set, harvest, woken ? 0 : left);
         if (rc != 0 && harvest->count == 0)

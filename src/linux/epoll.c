@@ -2,8 +2,10 @@
  *
  * epoll knows a registration by file and number together. If the number is closed first while a dup
  * lives, the registration can no longer be deleted, and only a new epoll instance is rid of it. */
+#include "core/log.h"
 #include "linux/linux.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -28,10 +30,23 @@ static int control(int epoll_fd, int operation, int watched, struct fabosd__poll
     return fabosd__check(epoll_ctl(epoll_fd, operation, watched, &event));
 }
 
-/* Returns a new instance that watches `fd`. */
-static int new_instance(int fd)
+/* Takes the result of a call that opens a descriptor. Its number may be one that was closed and is
+ * yet to be deleted, and that delete would hit ours, so it moves on to a number that is clear. */
+static int adopt(const struct fabosd__poll_table *table, int result)
 {
-    const int epoll_fd = fabosd__check(epoll_create1(EPOLL_CLOEXEC));
+    int fd = fabosd__check(result);
+    while (fd >= 0 && (size_t)fd < table->slot_count && table->slots[fd].events != 0) {
+        const int moved = fcntl(fd, F_DUPFD_CLOEXEC, fd + 1);
+        (void)close(fd);
+        fd = moved < 0 ? -EMFILE : moved; /* which shows as EINVAL at the very limit */
+    }
+    return fd;
+}
+
+/* Returns a new instance that watches `fd`. */
+static int new_instance(const struct fabosd__poll_table *table, int fd)
+{
+    const int epoll_fd = adopt(table, epoll_create1(EPOLL_CLOEXEC));
     if (epoll_fd < 0)
         return epoll_fd;
     const int rc =
@@ -47,7 +62,7 @@ static int epoll_open(struct fabosd__poller **out, struct fabosd__poll_table *ta
     struct fabosd__poller *poller = malloc(sizeof *poller);
     if (poller == NULL)
         return -ENOMEM;
-    const int fd = new_instance(wake_fd);
+    const int fd = new_instance(table, wake_fd);
     if (fd < 0) {
         free(poller);
         return fd;
@@ -65,9 +80,18 @@ static int watched_for(const struct fabosd__poll_slot *slot, int fd)
     return slot->aux != 0 ? slot->aux - 1 : fd;
 }
 
+static bool is_stand_in(const struct fabosd__poll_table *table, int fd)
+{
+    for (size_t i = 0; i < table->armed_count; i++) {
+        if (table->slots[table->armed[i]].aux == fd + 1)
+            return true;
+    }
+    return false;
+}
+
 static int add_stand_in(struct fabosd__poller *poller, struct fabosd__poll_report what)
 {
-    const int stand_in = fabosd__check(eventfd(1, EFD_CLOEXEC));
+    const int stand_in = adopt(poller->table, eventfd(1, EFD_CLOEXEC));
     if (stand_in < 0)
         return stand_in;
     const int rc = control(poller->fd, EPOLL_CTL_ADD, stand_in, what);
@@ -92,25 +116,37 @@ static void epoll_close(struct fabosd__poller *poller)
     free(poller);
 }
 
-static int epoll_change(struct fabosd__poller *poller, int fd, uint32_t events)
+static int arm(struct fabosd__poller *poller, struct fabosd__poll_report what)
 {
-    const struct fabosd__poll_slot *slot = &poller->table->slots[fd];
-    const struct fabosd__poll_report what = {fd, slot->tag, events};
-    const int watched = watched_for(slot, fd);
-
-    /* Asking for no events would still report errors and hang-ups. */
-    if (events == 0) {
-        poller->may_linger |= control(poller->fd, EPOLL_CTL_DEL, watched, what) != 0;
-        if (slot->aux != 0)
-            (void)close(watched);
-        return 0;
-    }
-    int rc = slot->events == 0 ? control(poller->fd, EPOLL_CTL_ADD, fd, what) : -EEXIST;
+    const int rc = control(poller->fd, EPOLL_CTL_ADD, what.fd, what);
     if (rc == -EPERM)
         return add_stand_in(poller, what);
-    if (rc == -EEXIST) /* also if a lingering file is back under its old number */
-        rc = control(poller->fd, EPOLL_CTL_MOD, watched, what);
-    return rc == -ENOENT || rc == -EPERM ? -EBADF : rc;
+    if (rc != -EEXIST)
+        return rc;
+    if (is_stand_in(poller->table, what.fd))
+        return -EINVAL;
+    /* A lingering file is back under its old number. */
+    return control(poller->fd, EPOLL_CTL_MOD, what.fd, what);
+}
+
+static int epoll_change(struct fabosd__poller *poller, int fd, uint32_t events)
+{
+    struct fabosd__poll_slot *slot = &poller->table->slots[fd];
+    const struct fabosd__poll_report what = {fd, slot->tag, events};
+    if (slot->events == 0)
+        return arm(poller, what);
+
+    const int watched = watched_for(slot, fd);
+    if (events != 0) {
+        const int rc = control(poller->fd, EPOLL_CTL_MOD, watched, what);
+        return rc == -ENOENT || rc == -EPERM ? -EBADF : rc;
+    }
+    /* Asking for no events would still report errors and hang-ups. */
+    poller->may_linger |= control(poller->fd, EPOLL_CTL_DEL, watched, what) != 0;
+    slot->aux = 0; /* first, or a child forked in between would close the number again */
+    if (watched != fd)
+        (void)close(watched);
+    return 0;
 }
 
 static int refill(const struct fabosd__poller *poller, int epoll_fd)
@@ -132,7 +168,7 @@ static int epoll_purge(struct fabosd__poller *poller)
 {
     if (!poller->may_linger)
         return 0;
-    const int fresh = new_instance(poller->wake_fd);
+    const int fresh = new_instance(poller->table, poller->wake_fd);
     if (fresh < 0)
         return fresh;
     const struct fabosd__poll_report inner = {fresh, 0, FABOSD_IN};
@@ -142,11 +178,12 @@ static int epoll_purge(struct fabosd__poller *poller)
         if (rc == 0) /* a forked child may keep the old instance alive */
             (void)control(poller->outer_fd, EPOLL_CTL_DEL, poller->fd, inner);
     }
-    (void)close(rc == 0 ? poller->fd : fresh);
+    const int unused = rc == 0 ? poller->fd : fresh;
     if (rc == 0) {
         poller->fd = fresh;
         poller->may_linger = false;
     }
+    (void)close(unused);
     return rc;
 }
 
@@ -162,6 +199,7 @@ static int sleep_on(struct fabosd__poller *poller, struct epoll_event *events, i
         if (count >= 0 || (errno != ENOSYS && errno != EPERM))
             return (int)count;
         poller->coarse = true;
+        fabosd__log(FABOSD_LOG_INFO, -errno, "timeouts go by milliseconds: epoll_pwait2");
     }
 #endif
     return epoll_wait(poller->fd, events, max, fabosd__milliseconds(timeout_ns));
@@ -189,7 +227,7 @@ static int epoll_more(struct fabosd__poller *poller, struct fabosd__poll_report 
 
 static int epoll_nest(struct fabosd__poller *poller)
 {
-    const int fd = new_instance(poller->fd);
+    const int fd = new_instance(poller->table, poller->fd);
     if (fd >= 0)
         poller->outer_fd = fd;
     return fd;

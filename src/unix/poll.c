@@ -13,8 +13,7 @@ struct copy {
 struct fabosd__poller {
     const struct fabosd__poll_table *table;
     int wake_fd;
-    /* Under the lock. A change cannot resize `copy` beneath a sleeper, so it leaves a larger one.
-     */
+    /* Under the lock. A change cannot resize `copy` beneath a sleeper, so it leaves a spare. */
     struct copy *spare;
     size_t capacity; /* of the larger of the two */
     /* The waiter's. */
@@ -40,7 +39,8 @@ static struct copy *new_copy(size_t capacity)
 
 static void poll_close(struct fabosd__poller *poller)
 {
-    free(poller->spare);
+    if (poller->spare != poller->copy) /* equal in a child forked amid their swap */
+        free(poller->spare);
     free(poller->copy);
     free(poller);
 }
