@@ -5,5 +5,19 @@ elseif(FABOSD_OS STREQUAL "freebsd")
   list(APPEND backends kqueue)
 endif()
 
-fabosd_suite(pollset VARIANTS ${backends}
-  SOURCES fixture.c events.c fairness.c registration.c waking.c)
+add_library(test_pollset_fixture STATIC fixture.c)
+fabosd_target(test_pollset_fixture)
+target_link_libraries(test_pollset_fixture PUBLIC test_main)
+
+fabosd_suite(pollset VARIANTS ${backends} LIBRARIES test_pollset_fixture
+  SOURCES events.c export.c fairness.c model.c options.c races.c registration.c waking.c)
+fabosd_suite(pollset_faults VARIANTS ${backends} LIBRARIES test_pollset_fixture
+  SOURCES faults.c FAULTS)
+fabosd_suite(wakeup LIBRARIES test_pollset_fixture SOURCES wakeup.c)
+
+if(FABOSD_OS STREQUAL "linux")
+  fabosd_suite(pollset_rebuild VARIANTS epoll LIBRARIES test_pollset_fixture
+    SOURCES rebuild.c FAULTS)
+  fabosd_suite(pollset_coarse VARIANTS epoll LIBRARIES test_pollset_fixture SOURCES coarse.c)
+  target_link_options(test_pollset_coarse PRIVATE LINKER:--wrap=syscall)
+endif()

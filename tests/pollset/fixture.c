@@ -150,6 +150,15 @@ bool is_readable(int fd, int64_t timeout_ns)
     return ready > 0;
 }
 
+int nested_fd_of(struct fabosd_pollset *set)
+{
+    if (os_is("generic"))
+        test_skip("the generic layer has no descriptor to nest");
+    const int fd = fabosd_pollset_fd(set);
+    CHECK(fd >= 0);
+    return fd;
+}
+
 static void *sleep_in_wait(void *arg)
 {
     struct sleeper *sleeper = arg;

@@ -150,6 +150,45 @@ TEST(socket_deleted_too_late_can_return_under_its_old_number)
     fabosd_pollset_close(set);
 }
 
+/* The descriptor that the set opens for a file could take the closed number. */
+TEST(late_delete_spares_a_file_added_meanwhile)
+{
+    struct fabosd_pollset *set = open_set();
+    const int file = open_file();
+    const int closed = open_pair().near;
+    watch(set, closed, FABOSD_IN);
+    (void)fabosd_pollset_fd(set);
+    CHECK_OK(close(closed));
+    watch(set, file, FABOSD_IN);
+    CHECK_OK(fabosd_pollset_del(set, closed));
+    CHECK(os_is("generic") || is_readable(nested_fd_of(set), 0));
+    expect_only(set, file, FABOSD_IN);
+    fabosd_pollset_close(set);
+}
+
+TEST(own_descriptors_are_close_on_exec_and_cannot_be_added)
+{
+    const int file = open_file();
+    bool ours[64];
+    for (int fd = 0; fd < (int)COUNT(ours); fd++)
+        ours[fd] = fcntl(fd, F_GETFD) >= 0;
+    struct fabosd_pollset *set = open_set();
+    watch(set, file, FABOSD_OUT);
+    (void)fabosd_pollset_fd(set);
+
+    struct pollfd snapshot[2];
+    CHECK_EQ(fabosd_pollset_snapshot(set, snapshot, 2, NULL), 2);
+    CHECK_EQ(fabosd_pollset_add(set, snapshot[0].fd, 0, NULL), -EINVAL);
+    for (int fd = 0; fd < (int)COUNT(ours); fd++) {
+        if (ours[fd] || fcntl(fd, F_GETFD) < 0)
+            continue;
+        CHECK_EQ(fcntl(fd, F_GETFD), FD_CLOEXEC);
+        CHECK_EQ(fabosd_pollset_add(set, fd, FABOSD_IN, NULL), -EINVAL);
+    }
+    expect_only(set, file, FABOSD_OUT);
+    fabosd_pollset_close(set);
+}
+
 TEST(close_releases_its_own_descriptors_and_no_others)
 {
     const int socket = open_pair().near;

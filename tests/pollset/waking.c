@@ -88,6 +88,23 @@ TEST(sleeper_sleeps_on_after_a_delete)
     fabosd_pollset_close(set);
 }
 
+/* A kernel holds on to what poll(2) sleeps on. */
+TEST(peer_sees_the_end_of_a_socket_deleted_and_closed_beneath_a_sleeper)
+{
+    struct fabosd_pollset *set = open_set();
+    const struct pair pair = open_pair();
+    struct sleeper sleeper;
+    watch(set, pair.near, FABOSD_IN);
+    sleeper_start(&sleeper, set);
+    CHECK_OK(fabosd_pollset_del(set, pair.near));
+    CHECK_OK(close(pair.near));
+    CHECK_EQ(poll(&(struct pollfd){.fd = pair.far, .events = POLLIN}, 1, 120000), 1);
+    CHECK(!sleeper.done);
+    CHECK_OK(fabosd_pollset_wake(set));
+    CHECK_EQ(sleeper_finish(&sleeper), 0);
+    fabosd_pollset_close(set);
+}
+
 TEST(set_grows_to_thousands_while_a_thread_sleeps)
 {
     enum {
