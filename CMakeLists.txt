@@ -14,6 +14,9 @@ include(FabosdOptions)
 include(FabosdTargets)
 
 add_subdirectory(src)
+if(FABOSD_OS STREQUAL "freebsd" AND NOT CMAKE_SYSTEM_NAME STREQUAL "FreeBSD")
+  include(tests/freebsd-model/Model.cmake)
+endif()
 
 if(FABOSD_BUILD_COMMAND)
   find_package(Jansson)
