@@ -31,10 +31,18 @@ function(fabosd_suite suite)
   endforeach()
 endfunction()
 
-# fabosd_test(<name> <command>...): exit status 77 is a skip.
+# What a script must put before a program of this build: a command prefix, or nothing.
+list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " FABOSD_TEST_EMULATOR)
+
+# fabosd_test(<name> <command>...)
+#
+# Exit status 77 is a skip. The environment has FABOSD_TEST_EMULATOR, so add to it with
+# set_property(TEST ... APPEND). The test also runs in guests that have only busybox, unless it has
+# the label "host".
 function(fabosd_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 120
+    ENVIRONMENT "FABOSD_TEST_EMULATOR=${FABOSD_TEST_EMULATOR}")
 endfunction()
 
 # fabosd_skip(<name> <reason>): stands for tests that this build cannot have.

@@ -1,0 +1,41 @@
+name: test
+
+on:
+  push:
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  linux:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - run: sudo apt-get update
+      - run: >
+          sudo apt-get install -y cmake hwloc-nox libcunit1-dev libhwloc-dev libjansson-dev
+          libnuma-dev ninja-build pkg-config scdoc
+      - run: scripts/test
+
+  freebsd:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: vmactions/freebsd-vm@v1
+        with:
+          release: "14.3"
+          usesh: true
+          copyback: false
+          prepare: pkg install -y cmake-core cunit hwloc2 jansson ninja pkgconf scdoc
+          run: scripts/test
+
+  macos:
+    runs-on: macos-14
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - run: brew install cunit hwloc jansson ninja scdoc
+      - run: scripts/test

@@ -1,0 +1,109 @@
+# shellcheck shell=bash disable=SC2154 # scripts/matrix sets the shared variables
+# Building, always with -Werror, and running CTest. A build called NAME lives in $out/NAME.
+
+need_build_tools() {
+    need_debian cmake gcc jq libc6-dev libcunit1-dev libhwloc-dev libjansson-dev libnuma-dev \
+        ninja-build pkg-config scdoc
+}
+
+# quietly COMMAND...: shows the output only after a failure.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || {
+        echo "$output" >&2
+        return 1
+    }
+}
+
+# configure NAME PRESET [CMAKE OPTION...]
+# CMake leaves out what lacks a library. That is an error here, unless $may_lack matches the reason.
+configure() {
+    local name=$1 preset=$2
+    shift 2
+    need_build_tools
+    cmake --preset "$preset" -B "$out/$name" -G Ninja "$@" >"$out/$name.log"
+    if grep 'leaving out' "$out/$name.log" | grep -Ev "${may_lack:-^$}"; then
+        die "the $name build is incomplete"
+    fi
+}
+
+# build NAME PRESET [CMAKE OPTION...]
+build() {
+    configure "$@"
+    ninja -C "$out/$1" -j "$jobs" -k 0 --quiet
+}
+
+# build_debian_cross NAME ARCH TRIPLE [CMAKE OPTION...]
+build_debian_cross() {
+    local name=$1 arch=$2 triple=$3 libraries
+    shift 3
+    need_debian "gcc-$triple" "libc6-dev-$arch-cross"
+    libraries=$(sysroot "$arch")
+    build "$name" strict --toolchain "$root/cmake/toolchains/debian-cross.cmake" \
+        -DCROSS_TRIPLE="$triple" -DCMAKE_FIND_ROOT_PATH="$libraries" "$@"
+}
+
+# static_libraries SOURCES RECIPE_CHECKSUM CMAKE_OPTION...
+static_libraries() {
+    local sources=$1
+    shift 2
+    quietly cmake -S "$parts/libraries" -B build -G Ninja -DSOURCES="$sources" \
+        -DCMAKE_INSTALL_PREFIX="$PWD" "$@"
+    quietly ninja -C build -j "$jobs" install
+    rm -r build
+}
+
+# headers_only SYSROOT: hwloc's and libnuma's headers, and empty archives for CMake to find.
+headers_only() {
+    mkdir include lib
+    cp -r "$1"/usr/include/{hwloc*,numa*,x86_64-linux-gnu/hwloc} include
+    ar rc lib/libhwloc.a
+    ar rc lib/libnuma.a
+}
+
+# build_without_packages NAME CMAKE_OPTION...
+# For a target that Debian has no libraries for. Links all that needs only CUnit and Jansson, and
+# compiles the rest.
+build_without_packages() {
+    local name=$1 sources libraries headers
+    shift
+    need_build_tools
+    sources=$(cached sources unpack_sources cunit jansson)
+    libraries=$(cached "libraries-$name" static_libraries "$sources" \
+        "$(cksum <"$parts/libraries/CMakeLists.txt")" "$@")
+    may_lack='hwloc|libnuma' build "$name" strict "$@" -DCMAKE_FIND_ROOT_PATH="$libraries"
+
+    headers=$(sysroot amd64)
+    headers=$(cached headers headers_only "$headers")
+    configure "$name-topo" strict "$@" -DBUILD_TESTING=OFF \
+        -DCMAKE_FIND_ROOT_PATH="$libraries;$headers"
+    ninja -C "$out/$name-topo" -t targets all | sed -n 's/\.o: .*/.o/p' |
+        { grep -v /fabosd.dir/ || true; } |
+        xargs --no-run-if-empty ninja -C "$out/$name-topo" -j "$jobs" -k 0 --quiet
+}
+
+# build_with_zig TARGET
+build_with_zig() {
+    need_conda zig 0.15.2
+    build_without_packages "$1" --toolchain "$root/cmake/toolchains/zig.cmake" -DZIG_TARGET="$1"
+    record passed "$1 links"
+}
+
+# run_ctest FOLDER COMMAND...: COMMAND is ctest, with any prefix and options.
+run_ctest() {
+    local folder=$1 report=$1/results.xml status=0
+    shift
+    rm -f "$report"
+    "$@" --test-dir "$folder" -j "$jobs" --output-on-failure --no-tests=error \
+        --output-junit "$report" |
+        sed -E '/^ +Start +[0-9]+:| Passed +[0-9.]+ sec$|Skipped|^The following tests did|^$/d' ||
+        status=$?
+    record_junit "$report"
+    # CTest reports a test that it cannot start like a skipped one.
+    ((status == 0)) || grep -q '^failed' "$results"
+}
+
+# run_suite NAME [PREFIX...]: all tests but those that need the host's tools.
+run_suite() {
+    run_ctest "$out/$1" "${@:2}" ctest --label-exclude '^host$'
+}

@@ -1,0 +1,139 @@
+# shellcheck shell=bash disable=SC2154 # scripts/matrix sets the shared variables
+# The legs, in the order that they run. `leg NAME PROOF` announces the function leg_NAME.
+
+legs=()
+declare -A proof
+leg() {
+    legs+=("$1")
+    # shellcheck disable=SC2034 # scripts/matrix prints it
+    proof[$1]=$2
+}
+
+leg gcc "runs on this kernel, with the tests that need host tools"
+leg_gcc() {
+    need_debian g++ hwloc-nox make
+    build gcc strict -DCMAKE_C_COMPILER=gcc
+    run_ctest "$out/gcc" ctest
+}
+
+leg clang "runs on this kernel"
+leg_clang() {
+    need_debian clang
+    build clang strict -DCMAKE_C_COMPILER=clang
+    run_suite clang
+}
+
+# The sanitizers' fixed address ranges collide with the wide randomisation of newer kernels.
+leg asan "runs on this kernel under ASan and UBSan"
+leg_asan() {
+    build asan asan
+    FABOSD_TEST_SLOWDOWN=2 run_suite asan setarch --addr-no-randomize
+}
+
+leg tsan "runs on this kernel under TSan"
+leg_tsan() {
+    build tsan tsan
+    FABOSD_TEST_SLOWDOWN=5 run_suite tsan setarch --addr-no-randomize
+}
+
+# The checkout may be closed to other users, so this leg builds a copy.
+leg unprivileged "runs on this kernel without root, unoptimised"
+leg_unprivileged() {
+    local as_user=()
+    need_build_tools
+    copy=$(mktemp -d /tmp/fabosd-matrix.XXXXXX)
+    trap 'rm -rf "$copy"' EXIT
+    tar -c --exclude=./build --exclude=./.git . | tar -x -C "$copy"
+    cd "$copy" || exit
+    out=$copy build build strict -DCMAKE_BUILD_TYPE=Debug
+    if ((EUID == 0)); then
+        chown -R nobody "$copy"
+        as_user=(setpriv --reuid=nobody --regid=nogroup --clear-groups --reset-env)
+    fi
+    out=$copy run_suite build "${as_user[@]}"
+}
+
+leg generic "the plain POSIX layer runs on this kernel"
+leg_generic() {
+    build generic generic
+    run_suite generic
+}
+
+leg musl "runs on this kernel with musl; hwloc users only compile"
+leg_musl() {
+    need_debian musl-tools
+    build_without_packages musl --toolchain "$root/cmake/toolchains/musl.cmake"
+    run_suite musl
+}
+
+leg i386 "runs on this kernel as 32-bit code"
+leg_i386() {
+    build_debian_cross i386 i386 i686-linux-gnu
+    run_suite i386
+}
+
+leg s390x "runs big-endian under qemu-user"
+leg_s390x() {
+    need_debian qemu-user
+    build_debian_cross s390x s390x s390x-linux-gnu -DCROSS_QEMU=qemu-s390x
+    FABOSD_TEST_SLOWDOWN=10 run_suite s390x
+}
+
+leg numa-guest "runs on Linux 6.1 and 6.12: 3 nodes, 8 and 72 CPUs"
+leg_numa_guest() {
+    build gcc strict -DCMAKE_C_COMPILER=gcc
+    x86_guest linux-6.1 linux-image-cloud-amd64 8 .
+    x86_guest linux-6.12 linux-image-6.12-cloud-amd64 8 .
+    x86_guest 72-cpus linux-image-6.12-cloud-amd64 72 '^(bind|command)[._]'
+    grep -q ' 72-cpus/bind.cpu_above_63_binds$' "$results" || die "no test bound a CPU above 63"
+}
+
+leg arm64-guest "runs on Linux 6.12 for arm64 with 16 KiB pages"
+leg_arm64_guest() {
+    build_debian_cross arm64 arm64 aarch64-linux-gnu
+    arm64_guest arm64-16k linux-image-6.12-arm64-16k
+}
+
+leg freebsd-model "src/freebsd runs against a model, not a FreeBSD kernel"
+leg_freebsd_model() {
+    build freebsd-model strict -DFABOSD_OS=freebsd
+    run_suite freebsd-model
+    check "planted mistakes are caught" tests/freebsd-model/mutants "$out/freebsd-model"
+}
+
+leg freebsd-cross "only linked (x86-64, arm64), and clang-tidy"
+leg_freebsd_cross() {
+    build_with_zig x86_64-freebsd.14.3
+    build_with_zig aarch64-freebsd.14.3
+    need_debian clang-tidy
+    check clang-tidy tidy_for_freebsd "$out/x86_64-freebsd.14.3"
+}
+
+# clang-tidy cannot read zig's command lines, so they become clang's, with zig's FreeBSD headers.
+tidy_for_freebsd() {
+    local database=$1/tidy headers=$cache/zig/lib/zig/libc/include
+    local clang="clang --target=x86_64-unknown-freebsd14 -D__FreeBSD_version=1403000 -nostdlibinc"
+    clang+=" -isystem '$headers/x86_64-freebsd-none' -isystem '$headers/generic-freebsd'"
+    mkdir -p "$database"
+    jq --arg clang "$clang" 'map(select(.file | test("/src/(freebsd|unix)/[^/]*$"))
+        | .command |= sub(".* cc -target [^ ]+"; $clang))' \
+        "$1/compile_commands.json" >"$database/compile_commands.json" &&
+        jq -r '.[].file' "$database/compile_commands.json" |
+        quietly xargs -d '\n' -n 1 -P "$jobs" clang-tidy --quiet -p "$database"
+}
+
+leg macos-cross "only linked (arm64, the plain POSIX layer)"
+leg_macos_cross() {
+    build_with_zig aarch64-macos
+}
+
+leg netbsd-cross "only linked (x86-64, the plain POSIX layer)"
+leg_netbsd_cross() {
+    build_with_zig x86_64-netbsd
+}
+
+leg workflow "the GitHub workflow is only linted, not run"
+leg_workflow() {
+    need_conda actionlint 1.7
+    check actionlint actionlint .github/workflows/*.yml
+}
