@@ -10,7 +10,11 @@
  * a forked child counts as the owner until it does the same. A segment whose owner is proved gone
  * is stale, unless it was kept. The generic layer has no such proof, so nothing is stale there.
  *
- * Calls that remove a name take turns; they give -EBUSY after waiting two seconds for theirs. */
+ * Calls that remove a name take turns; they give -EBUSY after waiting two seconds for theirs. On
+ * Linux the turn is an flock(2) of the segment: lock your own data by range, with F_OFD_SETLK.
+ * Elsewhere a removal needs a free descriptor.
+ *
+ * Any thread may make any of these calls; only fabosd_shm_close() needs the handle to itself. */
 struct fabosd_shm;
 
 #define FABOSD_SHM_NAME_MAX 255 /* bytes, without the leading "/" */
@@ -65,7 +69,8 @@ struct fabosd_shm_info {
  * the segment has none: pass fabosd_shm_fd() to its users. A handle takes up to two descriptors.
  *
  * Errors: -EEXIST; -EACCES if the name belongs to another user; -ENOSPC; -EINVAL for size 0;
- * -EOVERFLOW; -EFBIG past RLIMIT_FSIZE. A failure removes nothing that the call did not make. */
+ * -EOVERFLOW; -ENOMEM; -EFBIG past RLIMIT_FSIZE. A failure removes nothing that the call did not
+ * make. */
 int fabosd_shm_create(struct fabosd_shm **out, const char *name /* or NULL */, size_t size,
                       const struct fabosd_shm_opts *opts);
 
@@ -74,15 +79,18 @@ int fabosd_shm_create(struct fabosd_shm **out, const char *name /* or NULL */, s
  *
  * Errors: -ENOENT if absent or unfinished; -EOWNERDEAD if stale; -ERANGE below `min_size`; -EACCES
  * for another user's; -EPROTONOSUPPORT for an unknown format version; -EBADMSG for damaged
- * bookkeeping; -ENODEV if the name is not shared memory; -EOVERFLOW if too large to map. */
+ * bookkeeping; -ENODEV if the name is not shared memory; -EOVERFLOW or -ENOMEM if too large to
+ * map; -ENOTSUP if huge pages are required and the segment has none. */
 int fabosd_shm_attach(struct fabosd_shm **out, const char *name,
                       const struct fabosd_shm_opts *opts);
 
-/* The same for the segment behind `fd`, which stays the caller's. */
+/* The same for the segment behind `fd`, which stays the caller's. A stale one fails at once. */
 int fabosd_shm_attach_fd(struct fabosd_shm **out, int fd, const struct fabosd_shm_opts *opts);
 
 /* Creates the segment, or attaches it if it exists with at least `size` bytes, and says which.
  * Whatever the timeout, it gives a rival that is still inside its create five seconds to finish.
+ * FABOSD_SHM_READONLY applies only if it attaches.
+ *
  * Errors: those of both; -ETIMEDOUT if the segment stays unfinished. */
 int fabosd_shm_open(struct fabosd_shm **out, const char *name, size_t size,
                     const struct fabosd_shm_opts *opts, bool *created /* or NULL */);
@@ -95,7 +103,7 @@ int fabosd_shm_publish(struct fabosd_shm *shm);
  * -EPERM except in the creating process. */
 int fabosd_shm_unlink(struct fabosd_shm *shm);
 
-/* Unmaps. In the creating process it also unlinks, unless the segment is kept. */
+/* Unmaps. In the creating process it also unlinks, unless the segment is kept. NULL is allowed. */
 void fabosd_shm_close(struct fabosd_shm *shm);
 
 void *fabosd_shm_addr(const struct fabosd_shm *shm);
@@ -119,7 +127,8 @@ typedef void fabosd_shm_visit(void *arg, const char *name, const struct fabosd_s
 int fabosd_shm_list(fabosd_shm_visit *visit, void *arg);
 
 /* Removes this user's stale segments (with FABOSD_SHM_ANY_USER, all that it may), visits each one
- * removed and returns their number. Generic layer: -ENOSYS. */
+ * removed and returns their number. Like fabosd_shm_list(), it goes on after a failure and then
+ * returns the first error. Generic layer: -ENOSYS. */
 int fabosd_shm_clean(uint32_t flags, fabosd_shm_visit *visit /* or NULL */, void *arg);
 
 #endif

@@ -22,9 +22,10 @@ struct fabosd_shm {
 /* What can be told of a segment from its descriptor. */
 struct fabosd__shm_facts {
     struct fabosd_shm_info info;
-    int fault;     /* why it is FABOSD_SHM_UNREADABLE */
-    int owner;     /* as fabosd__shm_maker_lives() returns it */
-    bool building; /* unfinished, and not by the choice of its creator */
+    uint64_t length; /* of the whole object */
+    int fault;       /* why it is FABOSD_SHM_UNREADABLE */
+    int owner;       /* as fabosd__shm_maker_lives() returns it */
+    bool building;   /* unfinished, and not by the choice of its creator */
 };
 
 /* Checks a name and writes it as "/name". */

@@ -23,6 +23,26 @@ static int check_usable(const struct fabosd__shm_facts *facts, const struct fabo
                                                                                       : 0;
 }
 
+/* Whether the segment that gave this error may still become usable itself. */
+static bool may_ripen(int rc, const struct fabosd__shm_facts *facts)
+{
+    return rc == -ENOENT || (rc == -ERANGE && facts->info.state == FABOSD_SHM_FOREIGN);
+}
+
+/* A huge page shows as such only if all of it is mapped, so follow a creator that rounded up. */
+static int map_like_creator(struct fabosd_shm *shm, const struct fabosd__shm_facts *facts,
+                            const struct fabosd_shm_opts *opts)
+{
+    const bool huge =
+        facts->info.backing != FABOSD_BACKING_SMALL && opts->huge != FABOSD_HUGE_NEVER;
+    const size_t huge_size = huge ? fabosd__shm_huge_size() : 0;
+    int rc = 0;
+    if (huge_size == 0 || fabosd__round_up(&shm->mapped, shm->size, huge_size) != 0 ||
+        shm->mapped >= facts->length)
+        rc = fabosd__round_up(&shm->mapped, shm->size, fabosd_page_size());
+    return rc != 0 ? rc : fabosd__shm_map(shm, huge_size, opts);
+}
+
 /* Takes `fd` over, also on failure. */
 static int adopt(struct fabosd_shm **out, int fd, const struct fabosd__shm_facts *facts,
                  const struct fabosd_shm_opts *opts)
@@ -36,11 +56,7 @@ static int adopt(struct fabosd_shm **out, int fd, const struct fabosd__shm_facts
     shm->object.fd = fd;
     shm->size = (size_t)facts->info.size;
 
-    const bool huge =
-        facts->info.backing != FABOSD_BACKING_SMALL && opts->huge != FABOSD_HUGE_NEVER;
-    rc = fabosd__round_up(&shm->mapped, shm->size, fabosd_page_size());
-    if (rc == 0)
-        rc = fabosd__shm_map(shm, huge ? fabosd__shm_huge_size() : 0, opts);
+    rc = map_like_creator(shm, facts, opts);
     if (rc != 0) {
         fabosd_shm_close(shm);
         return rc;
@@ -75,13 +91,10 @@ int fabosd_shm_attach(struct fabosd_shm **out, const char *name, const struct fa
         return rc;
 
     struct fabosd__backoff backoff = {.deadline = fabosd__deadline(opts->timeout_ns)};
-    bool may_pass;
+    struct fabosd__shm_facts facts;
     do {
-        struct fabosd__shm_facts facts;
         rc = fabosd__shm_try_attach(out, &facts, path, opts);
-        may_pass = rc == -ENOENT || rc == -EOWNERDEAD ||
-                   (rc == -ERANGE && facts.info.state == FABOSD_SHM_FOREIGN);
-    } while (may_pass && fabosd__backoff(&backoff));
+    } while ((rc == -EOWNERDEAD || may_ripen(rc, &facts)) && fabosd__backoff(&backoff));
     return rc;
 }
 
@@ -99,7 +112,7 @@ int fabosd_shm_attach_fd(struct fabosd_shm **out, int fd, const struct fabosd_sh
             rc = fabosd__shm_check_user(&facts, "passed by descriptor", opts->flags);
         if (rc != 0)
             return rc;
-    } while (facts.info.state == FABOSD_SHM_UNFINISHED && fabosd__backoff(&backoff));
+    } while (may_ripen(check_usable(&facts, opts), &facts) && fabosd__backoff(&backoff));
 
     const int own = fcntl(fd, F_DUPFD_CLOEXEC, 0);
     return own < 0 ? fabosd__errno() : adopt(out, own, &facts, opts);

@@ -8,9 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum {
-    MAX_CLAIMS = 100
-}; /* each retry means that another segment came and went meanwhile */
+#define MAX_CLAIMS 100 /* each retry means that another segment came and went meanwhile */
 
 /* Frees the name if a stale segment has it. Returns 0 if it is worth claiming again. */
 static int reclaim(const char *path, uint32_t flags)

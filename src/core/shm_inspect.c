@@ -40,19 +40,26 @@ static enum fabosd_shm_state state_of(uint8_t marks, int owner)
     return owner > 0 ? FABOSD_SHM_LIVE : FABOSD_SHM_UNPROVEN;
 }
 
+/* macOS gives shared memory no file type and no links. An eventfd has no type either, but a link.
+ */
+static bool is_memory(const struct stat *status)
+{
+    return S_ISREG(status->st_mode) || ((status->st_mode & S_IFMT) == 0 && status->st_nlink == 0);
+}
+
 int fabosd__shm_inspect(struct fabosd__shm_facts *out, int fd)
 {
     struct stat status;
     if (fstat(fd, &status) != 0)
         return fabosd__errno();
-    /* macOS gives shared memory no file type. */
-    if (!S_ISREG(status.st_mode) && (status.st_mode & S_IFMT) != 0)
+    if (!is_memory(&status))
         return -ENODEV;
 
     struct fabosd__shm_facts facts = {
         .info = {.size = (uint64_t)status.st_size,
                  .uid = status.st_uid,
                  .mode = status.st_mode & 0777},
+        .length = (uint64_t)status.st_size,
         .owner = -ENOTSUP,
     };
     struct fabosd__trailer trailer;

@@ -45,7 +45,7 @@ static int examine(const struct walk *walk, const char *path, struct fabosd__shm
     } else if (rc == 0 && facts->info.state == FABOSD_SHM_STALE &&
                (facts->info.uid == geteuid() || (walk->flags & FABOSD_SHM_ANY_USER))) {
         rc = fabosd__shm_unlink(path, fd);
-        rc = rc == 0 ? 1 : rc == -EACCES || rc == -EPERM ? 0 : rc;
+        rc = rc == 0 ? 1 : rc == -EACCES ? 0 : rc;
     }
     (void)close(fd);
     return rc;

@@ -11,6 +11,9 @@
 
 #define SHM_DIR "/dev/shm"
 
+/* A draft looks dead until it is locked. If it is swept away then, this has src/core try again. */
+#define SWEPT (-EEXIST)
+
 struct file_name {
     char text[sizeof SHM_DIR + FABOSD__SHM_PATH_SIZE];
 };
@@ -69,12 +72,14 @@ static int hold_proof(struct fabosd__shm_object *object)
     object->proof_fd = open(draft ? file_of(&name, object->draft) : link_to(&name, object->fd),
                             O_RDWR | O_CLOEXEC);
     struct flock lock = life_lock(F_WRLCK);
-    if (object->proof_fd >= 0 && fcntl(object->proof_fd, F_OFD_SETLK, &lock) == 0) {
+    if (object->proof_fd >= 0 && fcntl(object->proof_fd, F_SETOWN, object->creator) == 0 &&
+        fcntl(object->proof_fd, F_OFD_SETLK, &lock) == 0) {
         object->proof = FABOSD__PROOF_LOCK;
-        (void)fcntl(object->proof_fd, F_SETOWN, object->creator);
         return 0;
     }
     const int rc = fabosd__errno();
+    if (draft && rc == -ENOENT)
+        return SWEPT;
     if (rc == -EMFILE || rc == -ENFILE || rc == -ENOMEM)
         return rc;
     fabosd__log(FABOSD_LOG_INFO, rc, "shared memory has no lock to show that its owner lives");
@@ -125,7 +130,7 @@ int fabosd__shm_link(struct fabosd__shm_object *object, const char *path)
     const bool draft = object->draft[0] != '\0';
     if (linkat(AT_FDCWD, draft ? file_of(&from, object->draft) : link_to(&from, object->fd),
                AT_FDCWD, file_of(&to, path), draft ? 0 : AT_SYMLINK_FOLLOW) != 0)
-        return fabosd__errno();
+        return draft && errno == ENOENT ? SWEPT : fabosd__errno();
     drop_draft(object);
     return 0;
 }
@@ -188,7 +193,7 @@ int fabosd__shm_check_name(const char *path, int fd)
 }
 
 /* Turns go by flock(2), which needs no write permission and does not meet the lock of life. */
-int fabosd__shm_unlink(const char *path, int fd)
+static int take_turn(int fd)
 {
     struct fabosd__backoff backoff = {.deadline = fabosd__deadline(FABOSD__SHM_TURN_NS)};
     while (flock(fd, LOCK_EX | LOCK_NB) != 0) {
@@ -197,12 +202,26 @@ int fabosd__shm_unlink(const char *path, int fd)
         if (!fabosd__backoff(&backoff))
             return -EBUSY;
     }
+    return 0;
+}
+
+/* `fd` may have been passed to a process that would keep our turn after our death, so it carries
+ * the turn only if the name cannot be opened again. */
+int fabosd__shm_unlink(const char *path, int fd)
+{
     struct file_name name;
-    int rc = fabosd__shm_check_name(path, fd);
-    if (rc == 0)
-        rc = fabosd__check(unlink(file_of(&name, path)));
-    (void)flock(fd, LOCK_UN);
-    return rc;
+    const int reopened = fabosd__shm_open(path, false);
+    const int turn = reopened >= 0 && fabosd__shm_check_name(path, fd) == 0 ? reopened : fd;
+    int rc = take_turn(turn);
+    if (rc == 0) {
+        rc = fabosd__shm_check_name(path, fd);
+        if (rc == 0)
+            rc = fabosd__check(unlink(file_of(&name, path)));
+        (void)flock(turn, LOCK_UN);
+    }
+    if (reopened >= 0)
+        (void)close(reopened);
+    return rc == -EPERM ? -EACCES : rc; /* the directory is sticky */
 }
 
 struct listing {
@@ -224,12 +243,12 @@ int fabosd__shm_names(fabosd__shm_name_visit *visit, void *arg)
     return fabosd__each_entry(SHM_DIR, list_entry, &(struct listing){visit, arg});
 }
 
-/* A draft is locked before it has a length, so one with a length and no lock is dead. */
 static void sweep_draft(void *arg, const char *name, const struct stat *status)
 {
     char path[FABOSD__SHM_PATH_SIZE];
     (void)arg;
-    if (!fabosd__shm_is_helper(name) || status->st_size == 0)
+    (void)status;
+    if (!fabosd__shm_is_helper(name))
         return;
     (void)snprintf(path, sizeof path, "/%s", name);
     const int fd = fabosd__shm_open(path, false);

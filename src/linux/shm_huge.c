@@ -10,9 +10,7 @@
 #define MADV_COLLAPSE 25 /* Linux 6.1 */
 #endif
 
-enum {
-    MAX_TRIES = 8
-}; /* EAGAIN means that a page was briefly in use elsewhere */
+#define MAX_TRIES 8 /* EAGAIN means that a page was briefly in use elsewhere */
 
 size_t fabosd__shm_huge_size(void)
 {

@@ -91,7 +91,9 @@ int fabosd__shm_maker_lives(int fd, enum fabosd__shm_proof proof)
 int fabosd__shm_unlink(const char *path, int fd)
 {
     const int rc = fabosd__shm_check_name(path, fd);
-    return rc != 0 ? rc : fabosd__check(shm_unlink(path));
+    if (rc != 0 || shm_unlink(path) == 0)
+        return rc;
+    return errno == EPERM ? -EACCES : fabosd__errno();
 }
 
 int fabosd__shm_names(fabosd__shm_name_visit *visit, void *arg)

@@ -4,6 +4,7 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static bool only_maps(int rc)
@@ -14,6 +15,11 @@ static bool only_maps(int rc)
 /* Copies to `into` or from `from`, whichever is not NULL. */
 static int copy_mapped(int fd, void *into, const void *from, size_t size, off_t offset)
 {
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return fabosd__errno();
+    if (status.st_size - offset < (off_t)size)
+        return -ERANGE;
     const size_t skip = (size_t)(offset % (off_t)fabosd_page_size());
     char *window = mmap(NULL, skip + size, PROT_READ | (from != NULL ? PROT_WRITE : 0), MAP_SHARED,
                         fd, offset - (off_t)skip);

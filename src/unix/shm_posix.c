@@ -6,13 +6,24 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-int fabosd__shm_open(const char *path, bool writable)
+static int open_with(const char *path, int flags)
 {
     int fd;
     do {
-        fd = fabosd__check(shm_open(path, writable ? O_RDWR : O_RDONLY, 0));
+        fd = fabosd__check(shm_open(path, flags, 0));
     } while (fd == -EINTR);
-    return fd == -ELOOP || fd == -EISDIR ? -ENODEV : fd;
+    return fd;
+}
+
+/* Where names are files, a FIFO would block us; where they are not, O_NONBLOCK may be refused.
+ * With a valid name and plain flags, EINVAL is glibc's word for a directory. */
+int fabosd__shm_open(const char *path, bool writable)
+{
+    const int access = writable ? O_RDWR : O_RDONLY;
+    int fd = open_with(path, access | O_NONBLOCK);
+    if (fd == -EINVAL)
+        fd = open_with(path, access);
+    return fd == -ELOOP || fd == -EISDIR || fd == -ENXIO || fd == -EINVAL ? -ENODEV : fd;
 }
 
 int fabosd__shm_check_name(const char *path, int fd)

@@ -23,8 +23,7 @@ bool fabosd__shm_may_fit(int fd, off_t length)
 
 #ifdef FABOSD_HAVE_POSIX_FALLOCATE
 
-/* A signal undoes the call that it interrupts, so chunks must be short enough to fit between two.
- */
+/* A signal undoes the call that it interrupts, so a chunk must fit between two signals. */
 #define MAX_CHUNK ((off_t)1 << 21)
 
 int fabosd__shm_reserve(int fd, off_t length)
