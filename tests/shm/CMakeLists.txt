@@ -1,1 +1,25 @@
-fabosd_suite(shm SOURCES segments.c create.c attach.c open.c lifetime.c names.c format.c)
+add_library(test_segments OBJECT segments.c)
+fabosd_target(test_segments)
+target_include_directories(test_segments PUBLIC ${PROJECT_SOURCE_DIR}/src) # for core/policy.h
+target_link_libraries(test_segments PUBLIC test_main)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  target_sources(test_segments PRIVATE isolate_linux.c)
+else()
+  target_sources(test_segments PRIVATE isolate_other.c)
+endif()
+
+fabosd_suite(shm LIBRARIES test_segments
+  SOURCES attach.c create.c format.c huge.c lifetime.c list.c names.c open.c)
+
+set(fault_sources steps.c faults.c)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT FABOSD_OS STREQUAL "freebsd")
+  fabosd_suite(shm_tmpfs LIBRARIES test_segments SOURCES tmpfs.c users.c)
+endif()
+if(FABOSD_OS STREQUAL "linux")
+  list(APPEND fault_sources linux_faults.c)
+  fabosd_suite(shm_linux LIBRARIES test_segments SOURCES linux.c)
+endif()
+fabosd_suite(shm_faults LIBRARIES test_segments SOURCES ${fault_sources} FAULTS)
+if(TARGET test_shm_faults)
+  target_link_options(test_shm_faults PRIVATE LINKER:--wrap=fabosd_clock_ns)
+endif()

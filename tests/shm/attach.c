@@ -213,6 +213,14 @@ TEST(passed_descriptor_stays_the_callers)
     fabosd_shm_close(shm);
 }
 
+TEST(attach_by_descriptor_waits_for_a_foreign_segment_to_grow)
+{
+    const int fd = make_foreign(name, 100);
+    const int64_t start = fabosd_clock_ns();
+    CHECK_EQ(try_attach_fd(fd, OPTS(.min_size = SIZE, .timeout_ns = SHORT_WAIT)), -ERANGE);
+    CHECK(fabosd_clock_ns() - start >= SHORT_WAIT);
+}
+
 TEST(descriptor_of_something_else_is_refused)
 {
     int ends[2];

@@ -6,17 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    TRAILER = 64,
-    SIZE_AT = 0,
-    INODE_AT = 8,
-    CREATOR_AT = 16,
-    MARKS_AT = 20,
-    PROOF_AT = 21,
-    VERSION_AT = 52,
-    MAGIC_AT = 56
-};
-
 /* 5000 bytes; built, published and kept; no inode, creator or proof. */
 static const uint8_t golden[TRAILER] = {
     0x88, 0x13, [MARKS_AT] = 0x07, [VERSION_AT] = 1, [MAGIC_AT] = 0x89, 'f', 'a', 'b', 'o', 's',

@@ -1,6 +1,7 @@
 /* Who owns a segment, and when its name goes. */
 #include "shm/segments.h"
 
+#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -129,6 +130,28 @@ TEST(exec_ends_ownership)
     hear(owner.line);
     check_orphaned();
     peer_kill(owner);
+}
+
+static void *use_concurrently(void *shm)
+{
+    CHECK_OK(fabosd_shm_publish(shm));
+    CHECK_OK(try_attach_fd(fabosd_shm_fd(shm), NULL));
+    CHECK_OK(fabosd_shm_unlink(shm));
+    return NULL;
+}
+
+TEST(threads_share_a_handle)
+{
+    for (int round = test_rounds(20); round > 0; round--) {
+        struct fabosd_shm *shm = create(OPTS(.flags = FABOSD_SHM_HOLD));
+        pthread_t threads[4];
+        for (size_t i = 0; i < COUNT(threads); i++)
+            CHECK_OK(pthread_create(&threads[i], NULL, use_concurrently, shm));
+        for (size_t i = 0; i < COUNT(threads); i++)
+            CHECK_OK(pthread_join(threads[i], NULL));
+        CHECK(!exists(name));
+        fabosd_shm_close(shm);
+    }
 }
 
 TEST(kept_segment_outlives_close_and_attaches_normally)

@@ -28,6 +28,15 @@ bool can_recover(void)
     return !os_is("generic");
 }
 
+size_t need_huge_size(void)
+{
+    int64_t size = 0;
+    if (fabosd_file_read_int("/sys/kernel/mm/transparent_hugepage", "hpage_pmd_size", &size) != 0 ||
+        size > 32 * (int64_t)MIB)
+        test_skip("needs transparent huge pages of a modest size");
+    return (size_t)size;
+}
+
 /* ---- Calls ---- */
 
 struct fabosd_shm *create(const struct fabosd_shm_opts *opts)

@@ -10,6 +10,18 @@
 #define SHORT_WAIT FABOSD_MSEC(20)    /* for waits that are to run out */
 #define LONG_WAIT  FABOSD_MSEC(60000) /* for those that are not */
 
+/* The trailer of format version 1, and where its fields are. */
+enum {
+    TRAILER = 64,
+    SIZE_AT = 0,
+    INODE_AT = 8,
+    CREATOR_AT = 16,
+    MARKS_AT = 20,
+    PROOF_AT = 21,
+    VERSION_AT = 52,
+    MAGIC_AT = 56
+};
+
 /* "/name", unique to this test and the same in its children. Removed when the test ends. */
 extern char name[];
 
@@ -66,6 +78,9 @@ enum {
 };
 typedef bool race_entry(struct fabosd_shm **out);
 int race(race_entry *enter);
+
+/* The size of transparent huge pages. Skips unless they are small enough to test with. */
+size_t need_huge_size(void);
 
 /* Collects the log from now on, and looks for text in it. */
 void log_capture(void);

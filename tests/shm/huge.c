@@ -1,0 +1,132 @@
+/* Huge pages and NUMA policies. */
+#include "core/policy.h"
+#include "shm/segments.h"
+
+#include <sys/mman.h>
+
+/* Skips unless huge pages are to be had, and returns the size of the transparent ones. */
+static size_t need_huge_pages(void)
+{
+    skip_unless_os("linux");
+    if (madvise(NULL, 0, -1) == 0)
+        test_skip("needs a madvise that is not emulated");
+    const size_t size = need_huge_size();
+    const int rc = try_create(NULL, 1, OPTS(.huge = FABOSD_HUGE_REQUIRE));
+    if (rc == -ENOTSUP || rc == -ENOMEM)
+        test_skip("needs huge pages for shared memory");
+    CHECK_OK(rc);
+    return size;
+}
+
+static struct fabosd_shm *create_sized(size_t size, enum fabosd_huge huge)
+{
+    struct fabosd_shm *shm = NULL;
+    const int rc = fabosd_shm_create(&shm, name, size, OPTS(.huge = huge));
+    if (rc == -ENOSPC)
+        test_skip("needs more room for shared memory");
+    CHECK_OK(rc);
+    CHECK_EQ(fabosd_shm_size(shm), size);
+    return shm;
+}
+
+static size_t first_page_size(const struct fabosd_shm *shm)
+{
+    size_t size = 0;
+    CHECK_EQ(*(volatile char *)fabosd_shm_addr(shm), 0);
+    CHECK_OK(fabosd_page_size_at(&size, fabosd_shm_addr(shm)));
+    return size;
+}
+
+static void check_both_sides(size_t size, enum fabosd_huge huge, size_t page_size)
+{
+    struct fabosd_shm *shm = create_sized(size, huge);
+    struct fabosd_shm *attached = attach(OPTS(.huge = huge));
+    CHECK_EQ(query(attached).backing,
+             page_size > fabosd_page_size() ? FABOSD_BACKING_TRANSPARENT : FABOSD_BACKING_SMALL);
+    CHECK_EQ(fabosd_shm_size(attached), size);
+    CHECK_EQ(first_page_size(shm), page_size);
+    CHECK_EQ(first_page_size(attached), page_size);
+    ((char *)fabosd_shm_addr(shm))[size - 1] = 1;
+    CHECK_EQ(((char *)fabosd_shm_addr(attached))[size - 1], 1);
+    fabosd_shm_close(attached);
+    fabosd_shm_close(shm);
+}
+
+TEST(preferred_huge_pages_reach_both_sides)
+{
+    const size_t huge = need_huge_pages();
+    check_both_sides(huge, FABOSD_HUGE_PREFER, huge);
+}
+
+TEST(required_huge_pages_reach_both_sides_at_any_size)
+{
+    const size_t huge = need_huge_pages();
+    check_both_sides(huge, FABOSD_HUGE_REQUIRE, huge);
+    check_both_sides(SIZE, FABOSD_HUGE_REQUIRE, huge);
+    check_both_sides(huge + 1, FABOSD_HUGE_REQUIRE, huge);
+}
+
+TEST(preferring_huge_pages_never_rounds_up)
+{
+    const size_t huge = need_huge_pages();
+    size_t length = 0;
+    struct fabosd_shm *shm = create_sized(huge + 1, FABOSD_HUGE_PREFER);
+    CHECK_EQ(query(shm).backing, FABOSD_BACKING_TRANSPARENT);
+    map_plainly(name, &length);
+    CHECK_EQ(length, huge + 2 * fabosd_page_size());
+    fabosd_shm_close(shm);
+    check_both_sides(SIZE, FABOSD_HUGE_PREFER, fabosd_page_size());
+}
+
+TEST(huge_pages_stay_away_when_refused)
+{
+    const size_t huge = need_huge_pages();
+    check_both_sides(huge, FABOSD_HUGE_NEVER, fabosd_page_size());
+    struct fabosd_shm *shm = create_sized(huge, FABOSD_HUGE_REQUIRE);
+    struct fabosd_shm *attached = attach(OPTS(.huge = FABOSD_HUGE_NEVER));
+    CHECK_EQ(first_page_size(attached), fabosd_page_size());
+    fabosd_shm_close(attached);
+    fabosd_shm_close(shm);
+}
+
+TEST(prefer_works_on_every_layer_and_require_says_where_it_cannot)
+{
+    struct fabosd_shm *shm = create_sized(2 * MIB, FABOSD_HUGE_PREFER);
+    CHECK(query(shm).backing == FABOSD_BACKING_SMALL || !os_is("generic"));
+    CHECK_OK(try_attach(name, OPTS(.huge = FABOSD_HUGE_PREFER)));
+    fabosd_shm_close(shm);
+    if (os_is("linux"))
+        return;
+    const int rc = try_create(name, 2 * MIB, OPTS(.huge = FABOSD_HUGE_REQUIRE));
+    CHECK(rc == -ENOTSUP || (rc == -ENOSYS && os_is("freebsd")));
+    CHECK(!exists(name));
+}
+
+static int verdict;
+static void *placed_at;
+
+static int place(const struct fabosd_mem_policy *policy, void *addr, size_t size,
+                 enum fabosd_backing backing)
+{
+    (void)policy;
+    CHECK(size >= SIZE && size % fabosd_page_size() == 0 && backing == FABOSD_BACKING_SMALL);
+    CHECK_EQ(try_attach(name, NULL), -ENOENT);
+    placed_at = addr;
+    return verdict;
+}
+
+TEST(policy_is_applied_by_the_creator_and_reported)
+{
+    const struct fabosd_shm_opts opts = {.policy = &(struct fabosd_mem_policy){place}};
+    for (verdict = 0; verdict <= 1; verdict++) {
+        struct fabosd_shm *shm = create(&opts);
+        struct fabosd_shm *attached = attach(&opts);
+        CHECK(placed_at == fabosd_shm_addr(shm));
+        CHECK_EQ(query(attached).placed, verdict);
+        fabosd_shm_close(attached);
+        fabosd_shm_close(shm);
+    }
+    verdict = -EPERM;
+    CHECK_EQ(try_create(name, SIZE, &opts), -EPERM);
+    CHECK(!exists(name));
+}

@@ -1,0 +1,18 @@
+/* Keeping a test away from everybody else's segments. Each call skips the test if it cannot. */
+#ifndef TEST_ISOLATE_H
+#define TEST_ISOLATE_H
+
+#include <stddef.h>
+
+/* Makes it safe to clean. */
+void isolate_names(void);
+
+/* The rest is for Linux only. */
+
+/* Enters a mount namespace whose /dev/shm is a new tmpfs of this size. */
+void isolate_tmpfs(size_t size);
+
+/* Checks that this tmpfs has no name and no page in use: no descriptor or mapping has leaked. */
+void check_tmpfs_empty(void);
+
+#endif

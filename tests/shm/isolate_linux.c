@@ -1,0 +1,60 @@
+#include "shm/isolate.h"
+#include "support/test.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/mount.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+/* The generic layer cleans nothing, and the model of FreeBSD has names of its own for each test. */
+void isolate_names(void)
+{
+    if (os_is("linux"))
+        isolate_tmpfs(8 * MIB);
+}
+
+static bool write_setting(const char *path, const char *text)
+{
+    const int fd = open(path, O_WRONLY);
+    return fd >= 0 && dprintf(fd, "%s", text) > 0 && close(fd) == 0;
+}
+
+static bool enter_user_namespace(void)
+{
+    char users[32];
+    char groups[32];
+    (void)snprintf(users, sizeof users, "0 %u 1", (unsigned)geteuid());
+    (void)snprintf(groups, sizeof groups, "0 %u 1", (unsigned)getegid());
+    return unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 &&
+           write_setting("/proc/self/setgroups", "deny") &&
+           write_setting("/proc/self/uid_map", users) &&
+           write_setting("/proc/self/gid_map", groups);
+}
+
+void isolate_tmpfs(size_t size)
+{
+    char options[64];
+    (void)snprintf(options, sizeof options, "size=%zu,mode=1777", size);
+    if ((unshare(CLONE_NEWNS) != 0 && !enter_user_namespace()) ||
+        mount("none", "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0 ||
+        mount("tmpfs", "/dev/shm", "tmpfs", 0, options) != 0)
+        test_skip("needs a mount namespace");
+}
+
+void check_tmpfs_empty(void)
+{
+    DIR *dir = opendir("/dev/shm");
+    CHECK(dir != NULL);
+    int entries = 0;
+    while (readdir(dir) != NULL)
+        entries++;
+    CHECK_OK(closedir(dir));
+    CHECK_EQ(entries, 2);
+
+    struct statvfs space;
+    CHECK_OK(statvfs("/dev/shm", &space));
+    CHECK_EQ(space.f_bfree, space.f_blocks);
+}

@@ -1,0 +1,10 @@
+#include "shm/isolate.h"
+#include "support/test.h"
+
+#include <stdlib.h>
+
+void isolate_names(void)
+{
+    if (!os_is("generic") && getenv("FABOSD_TEST_DISPOSABLE") == NULL)
+        test_skip("cleaning needs a disposable machine");
+}

@@ -1,0 +1,204 @@
+/* The Linux layer's fallbacks, and what it leaves in /dev/shm. */
+#include "shm/isolate.h"
+#include "shm/steps.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int without_tmpfile(const char *call, const char *path)
+{
+    return strcmp(call, "open") == 0 && strcmp(path, "/dev/shm") == 0 ? EOPNOTSUPP : 0;
+}
+
+static int without_proc(const char *call, const char *path)
+{
+    (void)call;
+    return path != NULL && strncmp(path, "/proc/", 6) == 0 ? ENOENT : 0;
+}
+
+static fault_hook *const systems[] = {NULL, without_tmpfile, without_proc};
+
+TEST(killed_creator_leaves_nothing_but_its_name)
+{
+    isolate_tmpfs(MIB);
+    for (int step = 0; killed_at_step(step, live_a_whole_life, NULL); step++) {
+        CHECK_OK(try_create(name, SIZE, NULL));
+        check_tmpfs_empty();
+    }
+}
+
+TEST(draft_name_serves_without_tmpfile_or_proc)
+{
+    for (size_t i = 1; i < COUNT(systems); i++) {
+        fault_set_hook(systems[i]);
+        make_orphan(name, NULL);
+        struct fabosd_shm *shm = create(OPTS(.flags = FABOSD_SHM_REQUIRE_RECOVERY, .mode = 0440));
+        struct stat status;
+        CHECK_OK(fstat(fabosd_shm_fd(shm), &status));
+        CHECK(status.st_nlink == 1 && (status.st_mode & 07777) == 0440);
+        CHECK_EQ(query(shm).state, FABOSD_SHM_LIVE);
+        fabosd_shm_close(shm);
+    }
+}
+
+TEST(clean_sweeps_the_draft_of_a_creator_killed_at_any_step)
+{
+    isolate_tmpfs(MIB);
+    for (int step = 0; killed_at_step(step, live_a_whole_life, without_tmpfile); step++) {
+        CHECK(fabosd_shm_clean(0, NULL, NULL) >= 0);
+        check_tmpfs_empty();
+    }
+}
+
+static int clean(const char *call, const char *path)
+{
+    (void)call;
+    (void)path;
+    CHECK_EQ(fabosd_shm_clean(0, NULL, NULL), 0);
+    return 0;
+}
+
+TEST(create_by_draft_survives_a_clean_at_any_step)
+{
+    isolate_tmpfs(MIB);
+    bool reached = true;
+    for (int step = 0; reached; step++) {
+        at_step(step, clean, without_tmpfile);
+        struct fabosd_shm *shm = create(OPTS(.flags = FABOSD_SHM_REQUIRE_RECOVERY));
+        reached = step_reached();
+        CHECK(exists(name));
+        fabosd_shm_close(shm);
+        check_tmpfs_empty();
+    }
+}
+
+TEST(failure_at_any_step_leaves_no_draft_page_or_mapping)
+{
+    isolate_tmpfs(4 * MIB);
+    for (size_t i = 0; i < COUNT(systems); i++) {
+        const struct fabosd_shm_opts opts = {.huge = i == 0 ? FABOSD_HUGE_PREFER : 0};
+        bool reached = true;
+        for (int step = 0; reached; step++) {
+            struct fabosd_shm *shm = NULL;
+            at_step(step, fail_with_eio, systems[i]);
+            const int rc = fabosd_shm_create(&shm, name, i == 0 ? 2 * MIB : SIZE, &opts);
+            reached = step_reached();
+            CHECK(rc == 0 || rc == -EIO || rc == -ENOMEM);
+            fabosd_shm_close(shm);
+            check_tmpfs_empty();
+        }
+    }
+}
+
+TEST(segment_without_a_lock_is_unproven_and_says_so)
+{
+    log_capture();
+    fault_fail("fcntl", 0, -1, ENOLCK);
+    CHECK_EQ(try_create(name, SIZE, OPTS(.flags = FABOSD_SHM_REQUIRE_RECOVERY)), -ENOTSUP);
+    CHECK(log_has("no lock") && !exists(name));
+    make_orphan(name, NULL);
+    fault_stop();
+    CHECK_EQ(try_create(name, SIZE, NULL), -EEXIST);
+    check_intact(name);
+}
+
+TEST(probe_that_fails_is_no_proof_of_death)
+{
+    make_orphan(name, NULL);
+    fault_fail("fcntl", 0, -1, EINVAL);
+    CHECK_EQ(try_create(name, SIZE, NULL), -EEXIST);
+    fault_fail("fcntl", 0, -1, ENOLCK);
+    CHECK_EQ(try_create(name, SIZE, NULL), -ENOLCK);
+    CHECK(exists(name));
+}
+
+TEST(mapping_never_stands_in_for_a_write_past_the_end)
+{
+    fault_fail("pwrite", 0, -1, ESPIPE);
+    CHECK_EQ(try_create(name, SIZE, NULL), -ERANGE);
+    CHECK(!exists(name));
+}
+
+TEST(remover_waits_two_seconds_for_its_turn)
+{
+    make_orphan(name, NULL);
+    const int fd = shm_open(name, O_RDONLY, 0);
+    CHECK_OK(flock(fd, LOCK_EX));
+    shorten_wait(FABOSD_MSEC(2000));
+    const int64_t start = fabosd_clock_ns();
+    CHECK_EQ(fabosd_shm_remove(name, 0), -EBUSY);
+    CHECK(fabosd_clock_ns() - start >= SHORT_WAIT);
+    CHECK_EQ(try_create(name, SIZE, NULL), -EBUSY);
+    CHECK_OK(close(fd));
+    CHECK_OK(fabosd_shm_remove(name, 0));
+}
+
+static struct fabosd_shm *inherited;
+
+static void outlive(int line, const void *arg)
+{
+    CHECK(dup(fabosd_shm_fd(inherited)) >= 0);
+    fabosd_shm_close(inherited);
+    tell(line, 0);
+    hear(*(const int *)arg);
+}
+
+static int exit_at_unlink(const char *call, const char *path)
+{
+    (void)path;
+    if (strcmp(call, "unlink") == 0)
+        _exit(0);
+    return 0;
+}
+
+static void pass_and_die_closing(int line, const void *arg)
+{
+    (void)arg;
+    inherited = create(NULL);
+    hear(peer_start(outlive, &line).line);
+    fault_set_hook(exit_at_unlink);
+    fabosd_shm_close(inherited);
+}
+
+TEST(passed_descriptor_does_not_keep_a_dead_removers_turn)
+{
+    const struct peer family = peer_start(pass_and_die_closing, NULL);
+    child_finish(family.pid);
+    CHECK(exists(name));
+    CHECK_OK(try_create(name, SIZE, NULL));
+    tell(family.line, 0);
+}
+
+TEST(list_and_clean_report_a_failure_and_go_on)
+{
+    isolate_tmpfs(MIB);
+    make_orphan("first", NULL);
+    make_orphan("second", NULL);
+    const int fds = count_open_fds();
+    fault_fail("opendir", 0, 1, EMFILE);
+    CHECK_EQ(fabosd_shm_list(NULL, NULL), -EMFILE);
+    fault_fail("pread", 0, 1, EIO);
+    CHECK_EQ(fabosd_shm_clean(0, NULL, NULL), -EIO);
+    CHECK_EQ(fabosd_shm_list(NULL, NULL), 1);
+    CHECK_EQ(count_open_fds(), fds);
+}
+
+TEST(huge_pages_that_cannot_be_made_fail_require_and_not_prefer)
+{
+    static const int errors[][2] = {{EINVAL, -ENOTSUP}, {ENOMEM, -ENOMEM}, {EAGAIN, -EAGAIN}};
+    const size_t size = need_huge_size();
+    for (size_t i = 0; i < COUNT(errors); i++) {
+        struct fabosd_shm *shm = NULL;
+        log_capture();
+        fault_fail("madvise", 0, -1, errors[i][0]);
+        CHECK_EQ(try_create(NULL, SIZE, OPTS(.huge = FABOSD_HUGE_REQUIRE)), errors[i][1]);
+        CHECK_OK(fabosd_shm_create(&shm, NULL, size, OPTS(.huge = FABOSD_HUGE_PREFER)));
+        CHECK(query(shm).backing == FABOSD_BACKING_SMALL && query(shm).reserved);
+        CHECK(log_has("no huge pages"));
+        fabosd_shm_close(shm);
+    }
+}
