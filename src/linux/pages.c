@@ -1,6 +1,7 @@
 /* Reserved (hugetlb) and transparent huge pages, and advice on ranges. */
 #include "linux/linux.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -11,15 +12,35 @@
 #define MADV_POPULATE_WRITE 23 /* Linux 5.14 */
 #endif
 
+enum {
+    ALIGN_ATTEMPTS = 16
+};
+
+/* Slack for alignment would count against the pool, and without a reservation even the parent can
+ * get SIGBUS after a fork. So a hole is found first, which another thread may take meanwhile. */
 int fabosd__reserved_map(void **out, size_t size, size_t page_size, size_t alignment)
 {
-    const unsigned log2 = (unsigned)__builtin_ctzll(page_size);
-    /* Slack for alignment must not count against the pool. Populating finds any shortage. */
-    const int flags =
-        MAP_HUGETLB | (int)(log2 << MAP_HUGE_SHIFT) | (alignment > page_size ? MAP_NORESERVE : 0);
-    const int rc =
-        fabosd__map_aligned(out, size, alignment, page_size, PROT_READ | PROT_WRITE, flags);
-    return rc == -EINVAL ? -ENOTSUP : rc;
+    const unsigned shift = (unsigned)__builtin_ctzll(page_size);
+    const int flags = MAP_PRIVATE | MAP_ANON | MAP_HUGETLB | (int)(shift << MAP_HUGE_SHIFT);
+    for (int attempt = 0; attempt < ALIGN_ATTEMPTS; attempt++) {
+        void *hole = NULL;
+        if (alignment > page_size) {
+            const int rc =
+                fabosd__map_aligned(&hole, size, alignment, fabosd_page_size(), PROT_NONE, 0);
+            if (rc != 0)
+                return rc;
+            (void)munmap(hole, size);
+        }
+        void *addr = mmap(hole, size, PROT_READ | PROT_WRITE, flags, -1, 0);
+        if (addr == MAP_FAILED)
+            return errno == EINVAL ? -ENOTSUP : fabosd__errno();
+        if ((uintptr_t)addr % alignment == 0) {
+            *out = addr;
+            return 0;
+        }
+        (void)munmap(addr, size);
+    }
+    return -ENOMEM;
 }
 
 /* When the kernel itself writes to a page that cannot be had, it gets EFAULT where we would get
@@ -42,13 +63,22 @@ size_t fabosd__pmd_size(void)
     return size > 0 && fabosd__is_power_of_two((size_t)size) ? (size_t)size : 0;
 }
 
+/* From Linux 6.8 on, each size has a switch of its own that can overrule the general one. */
+static bool transparent_enabled(size_t size)
+{
+    char name[64];
+    char modes[64];
+    (void)snprintf(name, sizeof name, "hugepages-%zukB/enabled", size / 1024);
+    ssize_t length = fabosd_file_read(FABOSD__THP_DIR, name, modes, sizeof modes);
+    if (length < 0 || strstr(modes, "[inherit]") != NULL)
+        length = fabosd_file_read(FABOSD__THP_DIR, "enabled", modes, sizeof modes);
+    return length >= 0 && strstr(modes, "[never]") == NULL;
+}
+
 size_t fabosd__transparent_page_size(void)
 {
-    char modes[64];
-    if (fabosd_file_read(FABOSD__THP_DIR, "enabled", modes, sizeof modes) < 0 ||
-        strstr(modes, "[never]") != NULL || prctl(PR_GET_THP_DISABLE, 0L, 0L, 0L, 0L) == 1)
-        return 0;
-    return fabosd__pmd_size();
+    const size_t size = fabosd__pmd_size();
+    return transparent_enabled(size) && prctl(PR_GET_THP_DISABLE, 0L, 0L, 0L, 0L) != 1 ? size : 0;
 }
 
 int fabosd__transparent_advise(void *addr, size_t size, bool wanted)

@@ -1,1 +1,6 @@
-fabosd_suite(pages SOURCES common.c map.c)
+if(FABOSD_OS STREQUAL "linux")
+  fabosd_suite(pages SOURCES common.c map.c faults.c huge.c LIBRARIES test_machine FAULTS)
+else()
+  fabosd_suite(pages SOURCES common.c map.c)
+endif()
+target_include_directories(test_pages PRIVATE ${PROJECT_SOURCE_DIR}/src)

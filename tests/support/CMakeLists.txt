@@ -28,3 +28,9 @@ if(FABOSD_OS STREQUAL "linux")
   target_link_options(test_fake_cpus INTERFACE
     "LINKER:--wrap=sched_getaffinity,--wrap=sched_setaffinity")
 endif()
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  add_library(test_machine STATIC machine.c)
+  fabosd_target(test_machine)
+  target_link_libraries(test_machine PUBLIC test_main)
+endif()
