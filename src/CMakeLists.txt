@@ -16,17 +16,17 @@ target_compile_definitions(fabosd PRIVATE FABOSD_OS_NAME="${FABOSD_OS}")
 if(FABOSD_OS STREQUAL "linux")
   target_sources(fabosd PRIVATE
     linux/affinity.c linux/dir.c linux/epoll.c linux/page_sizes.c linux/pages.c linux/shm.c
-    linux/shm_huge.c linux/threads.c
+    linux/shm_huge.c linux/thread_busy.c linux/threads.c
     unix/shm_reserve.c unix/wakeup_eventfd.c)
 elseif(FABOSD_OS STREQUAL "freebsd")
   target_sources(fabosd PRIVATE
     freebsd/affinity.c freebsd/kqueue.c freebsd/pages.c freebsd/shm.c freebsd/shm_names.c
     freebsd/shm_token.c freebsd/sysctl.c freebsd/threads.c
-    unix/pages.c unix/shm_posix.c unix/wakeup_eventfd.c)
+    unix/no_thread_busy.c unix/pages.c unix/shm_posix.c unix/wakeup_eventfd.c)
 else()
   target_sources(fabosd PRIVATE
-    unix/no_affinity.c unix/no_huge_pages.c unix/no_native_poller.c unix/pages.c
-    unix/shm_generic.c unix/shm_posix.c unix/shm_reserve.c unix/wakeup_pipe.c)
+    unix/no_affinity.c unix/no_huge_pages.c unix/no_native_poller.c unix/no_thread_busy.c
+    unix/pages.c unix/shm_generic.c unix/shm_posix.c unix/shm_reserve.c unix/wakeup_pipe.c)
   set_source_files_properties(unix/no_affinity.c unix/no_huge_pages.c
     PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
 endif()

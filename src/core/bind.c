@@ -57,8 +57,9 @@ int fabosd__bind_one(struct fabosd_bind_report *report, pid_t tid, const struct 
 
     /* The limit can shrink at any moment. */
     if ((rc == 0 || rc == -ENXIO) && !fabosd_cpuset_is_subset(&wanted, &got)) {
-        fabosd_cpuset_minus(&wanted, &wanted, &got);
-        fabosd_cpuset_minus(&allowed, &allowed, &wanted);
+        (void)fabosd__affinity_limit(&allowed, tid);
+        fabosd_cpuset_minus(&allowed, &allowed, cpus);
+        fabosd_cpuset_or(&allowed, &allowed, &got);
         rc = settle_for(report, cpus, &allowed, flags);
     }
     if (rc == 0)

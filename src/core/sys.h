@@ -44,6 +44,10 @@ int fabosd__affinity_limit(struct fabosd_cpuset *out, pid_t tid);
  * start or end. */
 int fabosd__thread_ids(pid_t **out, pid_t pid);
 
+/* The CPU time of a thread that could be halfway through starting another, which then has its
+ * binding but is not listed yet. Negative if it cannot be: it sleeps, is gone, or is the caller. */
+int64_t fabosd__thread_busy_ns(pid_t pid, pid_t tid);
+
 /* ---- Pages ----
  * The OS also supplies fabosd_page_sizes() and fabosd_page_size_at(). Ranges are whole pages. */
 

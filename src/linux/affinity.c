@@ -61,9 +61,11 @@ int fabosd__affinity_limit(struct fabosd_cpuset *out, pid_t tid)
     /* Restoring the same set would still pin the thread to it if the cpuset grew later. */
     const int restored =
         rc == 0 && fabosd_cpuset_equal(&limit, &old) ? 0 : fabosd__affinity_set(tid, &old);
-    if (rc == 0 && restored == 0)
+    if (rc == 0 && restored != -ENXIO) /* else the cpuset has just lost all of the old CPUs */
+        rc = restored;
+    if (rc == 0)
         *out = limit;
-    return rc != 0 ? rc : restored;
+    return rc;
 }
 
 int fabosd_cpus_online(struct fabosd_cpuset *out)
