@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define BOM   "\xef\xbb\xbf"
-#define SPACE " \t\r\n"
+#define SPACE " \t\n\v\f\r"
 
 int fabosd_file_read_int(const char *dir, const char *name, int64_t *out)
 {

@@ -1,1 +1,7 @@
-fabosd_suite(fd SOURCES fd.c FAULTS)
+fabosd_suite(base SOURCES exec.c fd.c file.c log.c scratch.c sync.c time.c)
+target_include_directories(test_base PRIVATE ${PROJECT_SOURCE_DIR}/src)
+fabosd_suite(base_faults SOURCES faults.c scratch.c FAULTS)
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  fabosd_suite(base_linux SOURCES linux.c LIBRARIES test_machine)
+endif()
