@@ -13,8 +13,9 @@ struct race {
 
 static bool spin_for_answer(struct race *race, int round)
 {
-    for (int spins = 0; spins < 200000; spins++) {
-        if (atomic_load_explicit(&race->answered, memory_order_acquire) == round)
+    const int64_t deadline = fabosd_clock_ns() + 30000;
+    while (fabosd_clock_ns() < deadline) {
+        if (race->answered == round)
             return true;
     }
     return false;
