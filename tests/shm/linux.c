@@ -167,7 +167,7 @@ TEST(record_locks_on_the_data_do_not_meet_the_proof)
 static void create_without_proc(void *arg)
 {
     (void)arg;
-    if (mount("tmpfs", "/proc", "tmpfs", 0, NULL) != 0)
+    if (unshare(CLONE_NEWNS) != 0 || mount("tmpfs", "/proc", "tmpfs", 0, NULL) != 0)
         test_skip("needs to hide /proc");
     make_orphan(name, NULL);
     CHECK_OK(try_create(name, SIZE, OPTS(.flags = FABOSD_SHM_REQUIRE_RECOVERY)));

@@ -58,7 +58,7 @@ static void visit(void *arg, const char *found, const struct fabosd_shm_info *in
     struct zoo *zoo = arg;
     zoo->visits++;
     CHECK(strchr(found, '/') == NULL && strncmp(found, ".fabosd-", 8) != 0);
-    if (strncmp(found, name + 1, strlen(name + 1)) != 0)
+    if (strstr(found, name + 1) != found)
         return;
     CHECK_STR(found, zoo->paths[info->state] + 1);
     CHECK(info->size == SIZE || info->state == FABOSD_SHM_UNREADABLE);

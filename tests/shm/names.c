@@ -37,8 +37,8 @@ TEST(malformed_names_are_refused_by_every_call)
 TEST(longest_name_works_and_a_longer_one_is_refused)
 {
     char path[FABOSD_SHM_NAME_MAX + 3] = {0};
-    memset(path, 'x', FABOSD_SHM_NAME_MAX + 1);
-    memcpy(path, name, strlen(name));
+    (void)snprintf(path, sizeof path, "%s%0*d", name, FABOSD_SHM_NAME_MAX + 1 - (int)strlen(name),
+                   0);
     const int rc = try_create(path, SIZE, NULL);
     CHECK(rc == 0 || (rc == -ENAMETOOLONG && os_is("generic")));
     path[FABOSD_SHM_NAME_MAX + 1] = 'x';

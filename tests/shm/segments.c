@@ -11,8 +11,10 @@
 
 char name[32];
 
+/* The first call also takes the helper objects; the second is for when that is what is broken. */
 static void remove_name(void)
 {
+    (void)fabosd_shm_remove(name, FABOSD_SHM_FORCE);
     (void)shm_unlink(name);
 }
 
