@@ -8,7 +8,6 @@
 pack_guest() {
     local work=$out/guest-$1 build=$out/$2 arch=$3 regex=$4 tree
     shift 4
-    need_debian cpio
     tree=$work/tree
     rm -rf "$work"
     mkdir -p "$tree"/{bin,lib} "$tree$root"
@@ -27,14 +26,14 @@ pack_guest() {
 }
 
 # boot_guest NAME CPUS KERNEL_OPTIONS QEMU [QEMU OPTION...]
-# Results come back on the console, as lines that start with "RESULT".
+# Results come back on the console, as lines "RESULT UPTIME VERDICT TEST [REASON]".
 boot_guest() {
     local name=$1 cpus=$2 options=$3 work=$out/guest-$1
     shift 3
     ((cpus != 8)) || options+=" FABOSD_TEST_DISPOSABLE=1"
     options+=" FABOSD_TEST_SLOWDOWN=50 quiet panic=-1 numa_balancing=disable default_hugepagesz=2M"
     # For speed. With fixed addresses, QEMU translates a program once and not for every process.
-    options+=" norandmaps mitigations=off cryptomgr.notests init_on_alloc=0"
+    options+=" norandmaps nowatchdog mitigations=off cryptomgr.notests init_on_alloc=0"
     say "booting $name"
     # A host thread for each CPU is far slower when they outnumber the cores.
     timeout --foreground 900 "$@" -accel tcg,thread=single -nodefaults -display none \
@@ -45,7 +44,7 @@ boot_guest() {
         -numa cpu,node-id=0,socket-id=0 -numa cpu,node-id=1,socket-id=1 \
         -numa dist,src=0,dst=1,val=21 -numa dist,src=0,dst=2,val=31 -numa dist,src=1,dst=2,val=17 \
         -kernel "$kernel/vmlinuz" -initrd "$work/initrd" -append "$options" -serial stdio \
-        </dev/null | sed -u 's/\r//g' | tee "$work/console" | sed -u '/^RESULT /d'
+        </dev/null | sed -u 's/\r//g' | tee "$work/console" | sed -u "/^RESULT /d; s/^/$name: /"
     rm "$work/initrd"
     record_guest "$name"
 }
@@ -64,7 +63,7 @@ expects_skip() {
 record_guest() {
     local name=$1 work=$out/guest-$1 test verdict reason
     local -A verdicts reasons
-    while read -r _ verdict test reason; do
+    while read -r _ _ verdict test reason; do
         verdicts[$test]=$verdict
         reasons[$test]=$reason
     done < <(grep '^RESULT ' "$work/console")
@@ -90,7 +89,6 @@ guest_libraries() {
 # x86_guest NAME KERNEL_PACKAGE CPUS TEST_REGEX: has eth0 on node 1, connected to nothing.
 x86_guest() {
     local name=$1 cpus=$3 kernel libraries host=/usr/lib/x86_64-linux-gnu
-    need_debian qemu-system-x86
     kernel=$(cached "$2" unpack_kernel amd64 "$2" \
         virtio_ring virtio virtio_pci{_legacy_dev,_modern_dev,} failover net_failover virtio_net)
     mapfile -t libraries < <(guest_libraries "$host" "$host")
@@ -104,7 +102,6 @@ x86_guest() {
 # arm64_guest NAME KERNEL_PACKAGE
 arm64_guest() {
     local name=$1 kernel libraries
-    need_debian qemu-system-arm
     kernel=$(cached "$2" unpack_kernel arm64 "$2")
     mapfile -t libraries < <(guest_libraries /usr/aarch64-linux-gnu/lib \
         "$(sysroot arm64)/usr/lib/aarch64-linux-gnu")

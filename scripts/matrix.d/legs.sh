@@ -81,15 +81,24 @@ leg_s390x() {
 
 leg numa-guest "runs on Linux 6.1 and 6.12: 3 nodes, 8 and 72 CPUs"
 leg_numa_guest() {
+    local guest guests=()
+    need_debian cpio qemu-system-x86
     build gcc strict -DCMAKE_C_COMPILER=gcc
-    x86_guest linux-6.1 linux-image-cloud-amd64 8 .
-    x86_guest linux-6.12 linux-image-6.12-cloud-amd64 8 .
-    x86_guest 72-cpus linux-image-6.12-cloud-amd64 72 '^(bind|command)[._]'
+    x86_guest linux-6.1 linux-image-cloud-amd64 8 . &
+    guests+=($!)
+    x86_guest linux-6.12 linux-image-6.12-cloud-amd64 8 . &
+    guests+=($!)
+    x86_guest 72-cpus linux-image-6.12-cloud-amd64 72 '^(bind|command)[._]' &
+    guests+=($!)
+    for guest in "${guests[@]}"; do
+        wait "$guest" || record failed "(a guest did not run to its end)"
+    done
     grep -q ' 72-cpus/bind.cpu_above_63_binds$' "$results" || die "no test bound a CPU above 63"
 }
 
 leg arm64-guest "runs on Linux 6.12 for arm64 with 16 KiB pages"
 leg_arm64_guest() {
+    need_debian cpio qemu-system-arm
     build_debian_cross arm64 arm64 aarch64-linux-gnu
     arm64_guest arm64-16k linux-image-6.12-arm64-16k
 }
