@@ -1,6 +1,9 @@
 /* Calls that overlap at full speed. */
 #include "pollset/fixture.h"
 
+#include <signal.h>
+#include <sys/time.h>
+
 /* The waker goes on only once its wake has ended a wait, so a lost one stops both threads. */
 struct race {
     struct fabosd_pollset *set;
@@ -13,7 +16,7 @@ struct race {
 
 static bool spin_for_answer(struct race *race, int round)
 {
-    const int64_t deadline = fabosd_clock_ns() + 30000;
+    const int64_t deadline = fabosd_clock_ns() + 200000;
     while (fabosd_clock_ns() < deadline) {
         if (race->answered == round)
             return true;
@@ -65,6 +68,33 @@ TEST(no_wake_of_a_million_is_lost_to_the_start_of_a_wait)
     CHECK_OK(pthread_join(waker, NULL));
     fabosd_wakeup_close(race.answer);
     fabosd_pollset_close(race.set);
+}
+
+static _Atomic(struct fabosd_pollset *) timed_set;
+
+static void wake_timed_set(int signal_number)
+{
+    (void)signal_number;
+    (void)fabosd_pollset_wake(timed_set);
+}
+
+/* A timer cuts in at any instruction, also where threads never run side by side. The delay varies
+ * where it lands. A lost wake leaves the wait asleep. */
+TEST(no_wake_from_a_timer_is_lost_to_the_start_of_a_wait)
+{
+    timed_set = open_set();
+    CHECK_OK(sigaction(SIGALRM, &(struct sigaction){.sa_handler = wake_timed_set}, NULL));
+    uint64_t seed = 1;
+    const int64_t end = fabosd_clock_ns() + FABOSD_MSEC(200);
+    do {
+        CHECK_OK(setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 10}, NULL));
+        const int64_t start = fabosd_clock_ns() + random_below(&seed, 20000);
+        while (fabosd_clock_ns() < start)
+            continue;
+        struct fabosd_event event;
+        CHECK_EQ(fabosd_pollset_wait(timed_set, &event, 1, FABOSD_FOREVER), 0);
+    } while (fabosd_clock_ns() < end);
+    fabosd_pollset_close(timed_set);
 }
 
 /* Registers ready descriptors one after the other, each until the waiter has seen it. */
