@@ -111,19 +111,35 @@ TEST(refusal_leaves_chains_of_threads_as_they_were)
 static void *spin(void *arg)
 {
     (void)arg;
+    running++;
     while (!stopping)
         (void)sched_yield();
     return NULL;
 }
 
-TEST(thread_that_never_sleeps_is_bound)
+static int state_reads;
+
+static int count_state_reads(const char *call, const char *path)
+{
+    state_reads += strcmp(call, "open") == 0 && strstr(path, "/stat") != NULL;
+    return 0;
+}
+
+/* Its name makes it look asleep to a careless reader of /proc. */
+TEST(thread_that_never_sleeps_is_bound_and_watched)
 {
     const struct fabosd_cpuset second = allowed_cpu(1);
     pthread_t thread;
     cpu_set_t mask;
+    CHECK_OK(fabosd_bind_process(0, (struct fabosd_cpuset[]){allowed_cpu(0)}, 0, NULL));
     CHECK_OK(pthread_create(&thread, NULL, spin, NULL));
+    while (running == 0)
+        (void)poll(NULL, 0, 1);
     CHECK_OK(pthread_setname_np(thread, ") S 1 (\n"));
+    fault_set_hook(count_state_reads);
     CHECK_OK(fabosd_bind_process(0, &second, 0, NULL));
+    fault_stop();
+    CHECK(state_reads >= 2);
     CHECK_OK(pthread_getaffinity_np(thread, sizeof mask, &mask));
     CHECK(CPU_COUNT(&mask) == 1 && CPU_ISSET(fabosd_cpuset_last(&second), &mask));
     stopping = true;
