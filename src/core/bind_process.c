@@ -26,7 +26,7 @@ struct rebinding {
     pid_t pid;
     const struct fabosd_cpuset *cpus;
     uint32_t flags;
-    struct fabosd_bind_report report;
+    struct fabosd_bind_report *report;
     struct thread *threads; /* those of the first listing, newest first, and then newcomers */
     size_t count, capacity, first_count;
     bool moved;    /* the last scan changed a binding */
@@ -65,9 +65,12 @@ static int scan(struct rebinding *job)
     for (int i = count; i > 0 && rc == 0; i--) {
         struct fabosd_cpuset binding;
         rc = fabosd__affinity_get(&binding, tids[i - 1]);
-        job->vanished |= rc == -ESRCH;
-        if (rc == 0 || rc == -ESRCH)
-            rc = rc == 0 ? add_thread(job, tids[i - 1], &binding) : 0;
+        if (rc == 0) {
+            rc = add_thread(job, tids[i - 1], &binding);
+        } else if (rc == -ESRCH) {
+            job->vanished = true;
+            rc = 0;
+        }
     }
     free(tids);
     return rc;
@@ -141,9 +144,9 @@ static bool is_newcomer(const struct rebinding *job, const struct thread *thread
 
 static int rebind(struct rebinding *job, struct thread *thread)
 {
-    if (is_newcomer(job, thread) && fabosd_cpuset_equal(&thread->old, &job->report.effective))
+    if (is_newcomer(job, thread) && fabosd_cpuset_equal(&thread->old, &job->report->effective))
         return 0;
-    const int rc = fabosd__bind_one(&job->report, thread->tid, &thread->old, job->cpus, job->flags);
+    const int rc = fabosd__bind_one(job->report, thread->tid, &thread->old, job->cpus, job->flags);
     if (!fabosd_cpuset_equal(&thread->old, job->cpus))
         note_move(job, thread);
     return rc;
@@ -156,7 +159,7 @@ static const struct fabosd_cpuset *binding_to_restore(const struct rebinding *jo
 {
     const struct fabosd_cpuset *oldest = &job->threads[job->first_count - 1].old;
     bool is_ours =
-        is_newcomer(job, thread) && (fabosd_cpuset_equal(&thread->old, &job->report.effective) ||
+        is_newcomer(job, thread) && (fabosd_cpuset_equal(&thread->old, &job->report->effective) ||
                                      fabosd_cpuset_is_subset(oldest, &thread->old));
     for (size_t i = 0; i < job->first_count && is_ours; i++)
         is_ours = !fabosd_cpuset_equal(&thread->old, &job->threads[i].old);
@@ -181,7 +184,7 @@ static int rebind_all(struct rebinding *job)
     if (rc != 0 || job->count == 0)
         return rc != 0 ? rc : -ESRCH;
     rc = visit_all(job, rebind);
-    if (rc == 0 && fabosd_cpuset_is_empty(&job->report.effective))
+    if (rc == 0 && fabosd_cpuset_is_empty(&job->report->effective))
         rc = -ESRCH;
     if (rc != 0)
         (void)visit_all(job, restore);
@@ -191,10 +194,11 @@ static int rebind_all(struct rebinding *job)
 int fabosd_bind_process(pid_t pid, const struct fabosd_cpuset *cpus, uint32_t flags,
                         struct fabosd_bind_report *report)
 {
-    struct rebinding job = {.pid = pid, .cpus = cpus, .flags = flags};
-    int rc = fabosd__bind_begin(&job.report, cpus, flags);
+    struct fabosd_bind_report found;
+    struct rebinding job = {.pid = pid, .cpus = cpus, .flags = flags, .report = &found};
+    int rc = fabosd__bind_begin(&found, cpus, flags);
     if (rc == 0)
         rc = rebind_all(&job);
     free(job.threads);
-    return fabosd__bind_end(report, &job.report, rc);
+    return fabosd__bind_end(report, &found, rc);
 }
