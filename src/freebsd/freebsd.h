@@ -8,6 +8,12 @@
 /* Reads a sysctl of unknown size into a buffer to free(), and returns its length. */
 ssize_t fabosd__sysctl_load(void **out, const int *mib, unsigned depth);
 
+/* False if the machine has less memory than that in all. */
+bool fabosd__fits_in_memory(uint64_t size);
+
+/* Grows shared memory, which books the swap: -ENOSPC where that is enforced and there is none. */
+int fabosd__shm_grow(int fd, off_t length);
+
 /* A token is a one-page shared memory object that only its maker maps, and that children do not
  * inherit. Its link count includes mappings, so it falls to 1 when the maker exits or execs. */
 

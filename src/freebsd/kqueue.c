@@ -98,6 +98,8 @@ static int add_filters(struct fabosd__poller *poller, int fd, uint32_t events)
     if (rc != 0 || !(events & FABOSD_OUT))
         return rc;
     rc = submit(poller, fd, EVFILT_WRITE, EV_ADD, 0);
+    if (rc == -EINVAL) /* it has no such filter and is never writable, like another kqueue */
+        return 0;
     if (rc != 0)
         delete_filters(poller, fd, events & FABOSD_IN);
     return rc;

@@ -9,6 +9,12 @@ enum {
     MAX_SIZES = 8
 };
 
+bool fabosd__fits_in_memory(uint64_t size)
+{
+    const long memory = sysconf(_SC_PHYS_PAGES);
+    return memory <= 0 || size / fabosd_page_size() <= (uint64_t)memory;
+}
+
 int fabosd_page_sizes(size_t *sizes, int max)
 {
     size_t all[MAX_SIZES];
@@ -58,7 +64,10 @@ int fabosd__reserved_map(void **out, size_t size, size_t page_size, size_t align
 {
     if (size > PTRDIFF_MAX)
         return -EOVERFLOW;
-    const int fd = shm_create_largepage(SHM_ANON, O_RDWR, index_of_large(page_size),
+    if (!fabosd__fits_in_memory(size)) /* finding out by trial would first wire all there is */
+        return -ENOMEM;
+    /* Unlike shm_open(), this does not imply O_CLOEXEC. */
+    const int fd = shm_create_largepage(SHM_ANON, O_RDWR | O_CLOEXEC, index_of_large(page_size),
                                         SHM_LARGEPAGE_ALLOC_DEFAULT, 0600);
     if (fd < 0)
         return errno == ENOTTY ? -ENOTSUP : fabosd__errno();

@@ -37,9 +37,12 @@ static const char *turn_path(char path[FABOSD__SHM_PATH_SIZE], unsigned long lon
 static int remove_path(const char *path, int fd)
 {
     struct stat status;
-    if (fstat(fd, &status) == 0 && !(status.st_mode & S_IWUSR))
-        (void)fchmod(fd, (status.st_mode & 0777) | S_IWUSR);
-    return fabosd__check(shm_unlink(path));
+    int rc = fabosd__check(shm_unlink(path));
+    if (rc == -EACCES && fstat(fd, &status) == 0 && fchmod(fd, status.st_mode | S_IWUSR) == 0) {
+        rc = fabosd__check(shm_unlink(path));
+        (void)fchmod(fd, status.st_mode);
+    }
+    return rc;
 }
 
 /* ---- Making ---- */
@@ -78,18 +81,15 @@ int fabosd__shm_make(struct fabosd__shm_object *out, const char *path, mode_t mo
     return rc;
 }
 
-/* Growing books the swap, where that is enforced. */
 int fabosd__shm_shape(struct fabosd__shm_object *object, off_t length, const void *tail,
                       size_t size)
 {
-    const long memory = sysconf(_SC_PHYS_PAGES);
-    if (memory > 0 && (uint64_t)length / fabosd_page_size() > (uint64_t)memory)
-        return -ENOSPC;
-    if (ftruncate(object->fd, length) != 0)
-        return errno == ENOMEM ? -ENOSPC : fabosd__errno();
-    return fabosd__shm_write(object->fd, tail, size, length - (off_t)size);
+    const int rc =
+        fabosd__fits_in_memory((uint64_t)length) ? fabosd__shm_grow(object->fd, length) : -ENOSPC;
+    return rc != 0 ? rc : fabosd__shm_write(object->fd, tail, size, length - (off_t)size);
 }
 
+/* Growing has booked the swap. That is a promise only where it is enforced, and never for root. */
 int fabosd__shm_reserve(int fd, off_t length)
 {
     enum {
@@ -100,7 +100,7 @@ int fabosd__shm_reserve(int fd, off_t length)
     (void)fd;
     (void)length;
     (void)sysctlbyname("vm.overcommit", &overcommit, &size, NULL, 0);
-    return overcommit & SWAP_RESERVE_FORCED ? 0 : -ENOTSUP;
+    return (overcommit & SWAP_RESERVE_FORCED) && geteuid() != 0 ? 0 : -ENOTSUP;
 }
 
 int fabosd__shm_link(struct fabosd__shm_object *object, const char *path)

@@ -16,6 +16,12 @@ void fabosd__unique_path(char path[FABOSD__SHM_PATH_SIZE], const char *kind)
                    (unsigned long long)fabosd_clock_ns());
 }
 
+int fabosd__shm_grow(int fd, off_t length)
+{
+    const int rc = fabosd__check(ftruncate(fd, length));
+    return rc == -ENOMEM ? -ENOSPC : rc;
+}
+
 static int count_mappings(int fd)
 {
     struct stat status;
@@ -36,8 +42,9 @@ static int arm(void *addr, int fd, const char *note)
 static int map_token(void **out, int fd, mode_t mode, const char *note)
 {
     const size_t page = fabosd_page_size();
-    if (fchmod(fd, mode) != 0 || ftruncate(fd, (off_t)page) != 0)
-        return fabosd__errno();
+    int rc = fchmod(fd, mode) != 0 ? fabosd__errno() : fabosd__shm_grow(fd, (off_t)page);
+    if (rc != 0)
+        return rc;
     /* The count is not documented, so see both of its values before relying on it. */
     const int before = count_mappings(fd);
     if (before != 0)
@@ -45,7 +52,7 @@ static int map_token(void **out, int fd, mode_t mode, const char *note)
     void *addr = mmap(NULL, page, PROT_READ, MAP_SHARED, fd, 0);
     if (addr == MAP_FAILED)
         return fabosd__errno();
-    const int rc = arm(addr, fd, note);
+    rc = arm(addr, fd, note);
     if (rc == 0)
         *out = addr;
     else
