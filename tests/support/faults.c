@@ -138,6 +138,13 @@ WRAP(int, epoll_create1, (int a), (a), NULL, -1)
 WRAP(int, epoll_ctl, (int a, int b, int c, void *d), (a, b, c, d), NULL, -1)
 WRAP(int, epoll_wait, (int a, void *b, int c, int d), (a, b, c, d), NULL, -1)
 #endif
+#if defined(__FreeBSD__) || defined(FREEBSD_MODEL)
+#include <sys/event.h>
+/* The kernel has no way to fail the deletion of a filter that exists. */
+WRAP(int, kevent, (int a, const struct kevent *b, int c, void *d, int e, const void *f), (a, b, c, d, e, f), NULL, c > 0 && b->flags == EV_DELETE ? __real_kevent(a, b, c, d, e, f) : -1)
+WRAP(int, minherit, (void *a, size_t b, int c), (a, b, c), NULL, -1)
+WRAP(int, shm_rename, (const char *a, const char *b, int c), (a, b, c), b, -1)
+#endif
 /* clang-format on */
 
 /* NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses,cert-dcl*) */

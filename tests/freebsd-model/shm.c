@@ -1,0 +1,263 @@
+/* What only FreeBSD's shared memory has: tokens, turns, sweeping and booked swap. */
+#include "freebsd_model.h"
+#include "shm/segments.h"
+#include "support/faults.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* The machine's objects whose names begin so, counted behind the library's back. */
+static int count_objects(const char *prefix)
+{
+    char path[PATH_MAX];
+    int count = 0;
+    (void)snprintf(path, sizeof path, "%s/shm", getenv("FREEBSD_MODEL_ROOT"));
+    DIR *names = opendir(path);
+    CHECK(names != NULL);
+    for (const struct dirent *entry; (entry = readdir(names)) != NULL;)
+        count += entry->d_type == DT_REG && strncmp(entry->d_name, prefix, strlen(prefix)) == 0;
+    CHECK_OK(closedir(names));
+    return count;
+}
+
+static void give_up_root(void)
+{
+    CHECK(geteuid() != 0 || setuid(65534) == 0);
+}
+
+/* ---- Tokens ---- */
+
+TEST(segment_has_one_token_until_it_is_closed)
+{
+    const struct fabosd_shm_opts *kinds[] = {NULL, OPTS(.flags = FABOSD_SHM_KEEP)};
+    for (int kept = 0; kept < 2; kept++) {
+        struct fabosd_shm *shm = create(kinds[kept]);
+        CHECK_EQ(count_objects(".fabosd-owner-"), 1);
+        CHECK_EQ(count_objects(""), 2);
+        fabosd_shm_close(shm);
+        CHECK_EQ(count_objects(""), kept);
+    }
+    CHECK_OK(fabosd_shm_remove(name, 0));
+    CHECK_EQ(count_objects(""), 0);
+}
+
+static void create_and_fork(int line, const void *arg)
+{
+    (void)arg;
+    (void)create(NULL);
+    if (fork() == 0)
+        tell(line, 0);
+    char byte;
+    (void)!read(line, &byte, 1);
+}
+
+TEST(owners_child_does_not_keep_the_segment_alive)
+{
+    const struct peer owner = peer_start(create_and_fork, NULL);
+    hear(owner.line);
+    CHECK_OK(try_attach(name, NULL));
+    child_kill(owner.pid);
+    CHECK_EQ(try_attach(name, NULL), -EOWNERDEAD);
+}
+
+TEST(reclaiming_takes_the_dead_token_too)
+{
+    make_orphan(name, NULL);
+    CHECK_EQ(count_objects(".fabosd-owner-"), 1);
+    CHECK_OK(try_create(name, SIZE, NULL));
+    CHECK_EQ(count_objects(""), 0);
+}
+
+TEST(nothing_is_reclaimed_where_mapping_does_not_raise_the_link_count)
+{
+    freebsd_model.links_ignore_mappings = true;
+    CHECK_EQ(try_create(name, SIZE, OPTS(.flags = FABOSD_SHM_REQUIRE_RECOVERY)), -ENOTSUP);
+    make_orphan(name, NULL);
+    struct fabosd_shm *shm = attach(NULL);
+    CHECK_EQ(query(shm).state, FABOSD_SHM_UNPROVEN);
+    CHECK_EQ(fabosd_shm_owner_alive(shm), -ENOTSUP);
+    CHECK_EQ(try_create(name, SIZE, NULL), -EEXIST);
+    CHECK_EQ(fabosd_shm_clean(0, NULL, NULL), 0);
+    check_intact(name);
+    CHECK_OK(fabosd_shm_remove(name, FABOSD_SHM_FORCE));
+    CHECK_EQ(count_objects(""), 0);
+    fabosd_shm_close(shm);
+}
+
+/* ---- Turns ---- */
+
+static int remover_line;
+
+static int stall_before_removing(const char *call, const char *path)
+{
+    if (strcmp(call, "shm_unlink") == 0 && strcmp(path, name) == 0) {
+        tell(remover_line, 0);
+        hear(remover_line);
+    }
+    return 0;
+}
+
+static void remove_slowly(int line, const void *arg)
+{
+    (void)arg;
+    remover_line = line;
+    fault_set_hook(stall_before_removing);
+    CHECK_OK(fabosd_shm_remove(name, 0));
+}
+
+/* Returns a remover that has its turn, has checked the name, and waits to be told to go on. */
+static struct peer stalled_remover(void)
+{
+    const struct peer remover = peer_start(remove_slowly, NULL);
+    hear(remover.line);
+    return remover;
+}
+
+TEST(killed_removers_do_not_block_the_next)
+{
+    make_orphan(name, NULL);
+    peer_kill(stalled_remover());
+    peer_kill(stalled_remover());
+    CHECK_EQ(count_objects(".fabosd-turn-"), 2);
+    CHECK_OK(try_create(name, SIZE, NULL));
+    CHECK_EQ(count_objects(""), 0);
+}
+
+TEST(live_remover_behind_a_killed_one_keeps_its_turn)
+{
+    make_orphan(name, NULL);
+    peer_kill(stalled_remover());
+    const struct peer remover = stalled_remover();
+    /* This waits for its turn in vain, and then sweeps. */
+    CHECK_EQ(fabosd_shm_clean(0, NULL, NULL), -EBUSY);
+    CHECK(exists(name));
+    CHECK_EQ(count_objects(".fabosd-turn-"), 2);
+    tell(remover.line, 0);
+    peer_finish(remover);
+    CHECK_EQ(count_objects(""), 0);
+}
+
+/* ---- Sweeping ---- */
+
+static int calls_to_live;
+
+static int die_in_time(const char *call, const char *path)
+{
+    (void)call;
+    (void)path;
+    return calls_to_live-- == 0 ? raise(SIGKILL) : 0;
+}
+
+static void create_and_close(void *arg)
+{
+    (void)arg;
+    fault_set_hook(die_in_time);
+    fabosd_shm_close(create(NULL));
+}
+
+/* Removes what `clean` had to leave, and checks that none of it was ever finished. */
+static void remove_unfinished_helpers(void)
+{
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "%s/shm", getenv("FREEBSD_MODEL_ROOT"));
+    DIR *names = opendir(path);
+    CHECK(names != NULL);
+    for (const struct dirent *entry; (entry = readdir(names)) != NULL;) {
+        if (entry->d_type != DT_REG)
+            continue;
+        char note = 0;
+        (void)snprintf(path, sizeof path, "/%s", entry->d_name);
+        const int fd = shm_open(path, O_RDONLY, 0);
+        CHECK(lseek(fd, 0, SEEK_END) <= (off_t)fabosd_page_size());
+        CHECK(pread(fd, &note, 1, 0) >= 0 && note == 0);
+        CHECK_OK(close(fd) | shm_unlink(path));
+    }
+    CHECK_OK(closedir(names));
+}
+
+TEST(clean_after_a_kill_at_any_step_leaves_only_blank_helpers)
+{
+    int steps = 0;
+    for (int status = -1; status != 0; steps++) {
+        calls_to_live = steps;
+        CHECK(waitpid(child_start(create_and_close, NULL), &status, 0) > 0);
+        CHECK(status == 0 || WTERMSIG(status) == SIGKILL);
+        CHECK(fabosd_shm_clean(0, NULL, NULL) >= 0);
+        CHECK(!exists(name));
+        remove_unfinished_helpers();
+    }
+    CHECK(steps > 20);
+}
+
+TEST(sweep_takes_the_token_of_a_nameless_orphan)
+{
+    make_orphan(NULL, NULL);
+    CHECK_EQ(count_objects(""), 1);
+    CHECK_EQ(fabosd_shm_clean(0, NULL, NULL), 0);
+    CHECK_EQ(count_objects(""), 0);
+}
+
+TEST(sweep_spares_live_tokens_and_those_of_named_segments)
+{
+    struct fabosd_shm *nameless = NULL;
+    CHECK_OK(fabosd_shm_create(&nameless, NULL, SIZE, NULL));
+    struct fabosd_shm *live = create(NULL);
+    make_orphan("/kept", OPTS(.flags = FABOSD_SHM_KEEP));
+    CHECK_EQ(fabosd_shm_clean(0, NULL, NULL), 0);
+    CHECK_EQ(count_objects(".fabosd-owner-"), 3);
+    CHECK_EQ(fabosd_shm_owner_alive(live) + fabosd_shm_owner_alive(nameless), 2);
+    fabosd_shm_close(live);
+    fabosd_shm_close(nameless);
+}
+
+TEST(list_walks_packed_records_and_hides_helpers_and_nested_names)
+{
+    struct fabosd_shm *shm = create(NULL);
+    const char *paths[] = {"/a", "/a-name-of-another-length", "/inner/slash", "/z"};
+    for (size_t i = 0; i < COUNT(paths); i++)
+        CHECK_OK(close(make_foreign(paths[i], SIZE)));
+    CHECK_EQ(fabosd_shm_list(NULL, NULL), 4);
+    fabosd_shm_close(shm);
+}
+
+/* ---- Permissions and swap ---- */
+
+TEST(segment_without_write_permission_is_unlinked_and_keeps_its_mode)
+{
+    give_up_root();
+    struct fabosd_shm *shm = create(OPTS(.mode = 0400));
+    CHECK_OK(fabosd_shm_unlink(shm));
+    CHECK(!exists(name));
+    CHECK_EQ(query(shm).mode, 0400);
+    fabosd_shm_close(shm);
+}
+
+TEST(space_counts_as_reserved_only_where_booking_is_enforced)
+{
+    const struct fabosd_shm_opts *required = OPTS(.flags = FABOSD_SHM_REQUIRE_RESERVED);
+    freebsd_model.swap = MIB;
+    freebsd_model.overcommit = 1;
+    CHECK_EQ(try_create(name, SIZE, required), geteuid() == 0 ? -ENOTSUP : 0);
+    give_up_root();
+    for (int bits = 0; bits < 8; bits++) {
+        freebsd_model.overcommit = bits;
+        CHECK_EQ(try_create(name, SIZE, required), bits & 1 ? 0 : -ENOTSUP);
+    }
+}
+
+TEST(refused_booking_is_enospc_and_leaves_nothing)
+{
+    give_up_root();
+    freebsd_model.overcommit = 1;
+    for (freebsd_model.swap = 0; freebsd_model.swap <= (off_t)MIB; freebsd_model.swap += MIB) {
+        CHECK_EQ(try_create(name, 8 * MIB, NULL), -ENOSPC);
+        CHECK_EQ(count_objects(""), 0);
+    }
+}
