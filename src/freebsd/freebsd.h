@@ -21,7 +21,7 @@ int fabosd__shm_grow(int fd, off_t length);
 #define FABOSD__TURN_PREFIX  FABOSD__SHM_HELPER_PREFIX "turn-"  /* the same, and a number */
 
 /* Makes and maps a token that holds the text `note`. -ENOTSUP if the link count does not rise. */
-int fabosd__token_make(void **addr, const char *path, mode_t mode, const char *note);
+int fabosd__token_make(void **addr, const char *token, mode_t mode, const char *note);
 
 void fabosd__token_unmap(void *addr);
 

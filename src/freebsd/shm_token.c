@@ -60,14 +60,14 @@ static int map_token(void **out, int fd, mode_t mode, const char *note)
     return rc;
 }
 
-int fabosd__token_make(void **addr, const char *path, mode_t mode, const char *note)
+int fabosd__token_make(void **addr, const char *token, mode_t mode, const char *note)
 {
-    const int fd = shm_open(path, O_RDWR | O_CREAT | O_EXCL, 0600);
+    const int fd = shm_open(token, O_RDWR | O_CREAT | O_EXCL, 0600);
     if (fd < 0)
         return fabosd__errno();
     const int rc = map_token(addr, fd, mode, note);
     if (rc != 0)
-        (void)shm_unlink(path);
+        (void)shm_unlink(token);
     (void)close(fd);
     return rc;
 }
