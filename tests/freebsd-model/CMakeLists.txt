@@ -4,7 +4,10 @@ fabosd_suite(freebsd_shm FAULTS LIBRARIES test_segments SOURCES shm.c)
 fabosd_suite(model SOURCES model.c)
 
 # The shell functions with which `mutants` compiles a file of the library and links a suite with it.
-set(cc "'${CMAKE_C_COMPILER}' $<$<BOOL:${FABOSD_SANITIZE}>:-fsanitize=${FABOSD_SANITIZE}>")
+set(cc "'${CMAKE_C_COMPILER}'")
+if(FABOSD_SANITIZE)
+  string(APPEND cc " -fsanitize=${FABOSD_SANITIZE}")
+endif()
 list(JOIN FABOSD_FEATURE_MACROS " -D" macros)
 set(includes "$<JOIN:$<TARGET_PROPERTY:fabosd,INCLUDE_DIRECTORIES>,' '-I>")
 set(script "compile() { ${cc} -D${macros} '-I${includes}' \"$@\"; }\n")
