@@ -23,7 +23,7 @@ enum {
 };
 
 /* "/name", unique to this test and the same in its children. Removed when the test ends. */
-extern char name[];
+extern char name[32];
 
 /* Whether this layer can prove an owner's death. */
 bool can_recover(void);
