@@ -159,6 +159,12 @@ TEST(more_than_the_machine_has_is_refused)
     if (sizeof(size_t) < 8)
         test_skip("needs 64-bit sizes");
     const size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * fabosd_page_size();
+    const int sparse = make_foreign(name, 0);
+    void *room = mmap(NULL, 2 * memory, PROT_READ | PROT_WRITE, MAP_SHARED, sparse, 0);
+    CHECK_OK(close(sparse) | shm_unlink(name));
+    if (room == MAP_FAILED)
+        test_skip("needs to map twice the memory");
+    CHECK_OK(munmap(room, 2 * memory));
     CHECK_EQ(try_create(name, 2 * memory, NULL), -ENOSPC);
     CHECK_EQ(try_create(NULL, 2 * memory, NULL), -ENOSPC);
     /* This is also more than the address space, which may be noticed first. */
