@@ -8,7 +8,8 @@ test_program_runs_bound() {
 }
 
 test_kernel_shows_the_binding() {
-    [ "$os" = linux ] || skip "needs the linux layer"
+    needs_binding
+    [ "$(uname)" = Linux ] || skip "needs Linux's /proc"
     exits 0 run +0 -- grep Cpus_allowed_list /proc/self/status
     is out "$(printf 'Cpus_allowed_list:\t%s' "$(./fabosd calc +0)")"
 }

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -237,6 +238,21 @@ TEST(segment_without_write_permission_is_unlinked_and_keeps_its_mode)
     CHECK(!exists(name));
     CHECK_EQ(query(shm).mode, 0400);
     fabosd_shm_close(shm);
+}
+
+static void expect_closed(void *arg, const char *found, const struct fabosd_shm_info *info)
+{
+    (void)arg;
+    CHECK_STR(found, name + 1);
+    CHECK(info->state == FABOSD_SHM_UNREADABLE && info->uid == (uid_t)-1);
+    CHECK(info->size == SIZE && info->mode == 0200);
+}
+
+TEST(list_knows_size_and_mode_but_no_owner_of_what_it_cannot_open)
+{
+    give_up_root();
+    CHECK_OK(fchmod(make_foreign(name, SIZE), 0200));
+    CHECK_EQ(fabosd_shm_list(expect_closed, NULL), 1);
 }
 
 TEST(space_counts_as_reserved_only_where_booking_is_enforced)

@@ -14,6 +14,8 @@ fabosd_suite(shm LIBRARIES test_segments
 set(fault_sources steps.c faults.c)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT FABOSD_OS STREQUAL "freebsd")
   fabosd_suite(shm_tmpfs LIBRARIES test_segments SOURCES tmpfs.c users.c)
+elseif(TARGET freebsd_model)
+  fabosd_suite(shm_users LIBRARIES test_segments SOURCES users.c)
 endif()
 if(FABOSD_OS STREQUAL "linux")
   list(APPEND fault_sources linux_faults.c)

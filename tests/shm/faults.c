@@ -253,6 +253,7 @@ TEST(open_gives_a_rival_inside_create_five_seconds)
     shorten_wait(FABOSD_MSEC(5000));
     fault_set_hook(open_in_vain);
     CHECK_EQ(try_create(name, SIZE, NULL), -ENOMEM);
+    fault_stop();
 }
 
 TEST(name_closed_to_this_user_is_refused_and_says_so)

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mount.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -44,16 +45,26 @@ void isolate_tmpfs(size_t size)
         test_skip("needs a mount namespace");
 }
 
-void check_tmpfs_empty(void)
+static void check_directory_empty(const char *path)
 {
-    DIR *dir = opendir("/dev/shm");
+    DIR *dir = opendir(path);
     CHECK(dir != NULL);
     int entries = 0;
     while (readdir(dir) != NULL)
         entries++;
     CHECK_OK(closedir(dir));
     CHECK_EQ(entries, 2);
+}
 
+void check_tmpfs_empty(void)
+{
+    if (os_is("freebsd")) {
+        char names[PATH_MAX];
+        (void)snprintf(names, sizeof names, "%s/shm", getenv("FREEBSD_MODEL_ROOT"));
+        check_directory_empty(names);
+        return;
+    }
+    check_directory_empty("/dev/shm");
     struct statvfs space;
     CHECK_OK(statvfs("/dev/shm", &space));
     CHECK_EQ(space.f_bfree, space.f_blocks);

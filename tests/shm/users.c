@@ -12,8 +12,10 @@ enum {
 
 static void need_two_users(void)
 {
-    isolate_tmpfs(MIB);
-    if (chown("/dev/shm", STRANGER + 1, (gid_t)-1) != 0)
+    const bool modelled = os_is("freebsd");
+    if (!modelled)
+        isolate_tmpfs(MIB);
+    if (modelled ? geteuid() != 0 : chown("/dev/shm", STRANGER + 1, (gid_t)-1) != 0)
         test_skip("needs the right to be another user");
 }
 
