@@ -17,7 +17,7 @@ struct fabosd_cpuset {
  *   0-7:2,12       a list of N, N-M, N-M:STRIDE and N-M:USED/GROUP, in decimal, separated by commas
  *                  or white space; empty text is the empty set
  *   0x1055         a mask
- *   0x1,,0x5       hwloc's mask: 32-bit words, highest first, where an empty word is 0
+ *   0x1,,0x5       hwloc's mask: 32-bit words, highest first, where an empty inner word is 0
  *   mask:1,000000ff  the kernel's mask, as in sysfs and /proc
  *
  * Either letter case, a BOM, line ends, no-break spaces, an en dash for "-" and blanks around "-",

@@ -290,6 +290,9 @@ static int start_word(struct scanner *scanner, bool kernel, bool alone, size_t *
     *digits = strspn(scanner->at, HEX_DIGITS);
     if (*digits == 0 && (prefixed || kernel))
         return expected(scanner, "a hexadecimal digit");
+    /* hwloc writes a last word of 0 out, and a stray comma would move every CPU up by 32. */
+    if (*scanner->at == '\0')
+        return refuse(scanner, scanner->at, "a mask cannot end in a comma: drop it, or add 0x0");
     if (*digits > WORD_DIGITS && !alone)
         return refuse(scanner, scanner->at, "a word between commas has at most 8 digits");
     if (*digits != 0 && *digits != WORD_DIGITS && !prefixed && !kernel)

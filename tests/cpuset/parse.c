@@ -113,6 +113,8 @@ static const struct refusal {
     {"1,\033[2J", -EINVAL, 2, "expected a CPU number, but found byte 0x1b"},
     {BOM "0\xe2\x80", -EINVAL, 4, "expected a comma, but found byte 0xe2"},
     {"0x1,0x100000000", -EINVAL, 6, "a word between commas has at most 8 digits"},
+    {"0xff,", -EINVAL, 5, "a mask cannot end in a comma: drop it, or add 0x0"},
+    {"0x1,,\r\n", -EINVAL, 7, "a mask cannot end in a comma: drop it, or add 0x0"},
     {"mask:1,,1", -EINVAL, 7, "expected a hexadecimal digit, but found ','"},
     {NULL, -EINVAL, 0, "no CPU set was given"},
 };
@@ -184,7 +186,7 @@ TEST(longest_texts_parse_in_linear_time)
     } rows[] = {
         {"", "0-8191,", 8192}, {"", "0-8191:2,", 4096}, {"", "0-8191:64,", 128},
         {"1", ",", 1},         {"1", "\n", 1},          {"0x", "0", 0},
-        {"0x0", ",", 0},       {"mask:0", ",0", 0},
+        {"0x0", ",,,,0x0", 0}, {"mask:0", ",0", 0},
     };
     for (size_t i = 0; i < COUNT(rows); i++) {
         const size_t count = (size_t)test_rounds((int)((MIB - 8) / strlen(rows[i].unit)));
