@@ -16,7 +16,7 @@ static const char *brief(const struct fabosd_cpuset *set, char text[LIST_SIZE])
     return text;
 }
 
-static const char *cause(int rc)
+static const char *cause(int rc, const struct fabosd_cpuset *cpus)
 {
     switch (rc) {
     case -ENOSYS:
@@ -24,19 +24,20 @@ static const char *cause(int rc)
     case -EPERM:
         return "this process is not permitted to bind threads";
     case -EINVAL:
-        return "the set is empty, or a flag is unknown";
+        return fabosd_cpuset_is_empty(cpus) ? "the CPU set is empty" : "a flag is unknown";
     default:
         return "the system refused the binding";
     }
 }
 
-static void explain(struct fabosd_error *err, const struct fabosd_bind_report *report, int rc)
+static void explain(struct fabosd_error *err, const struct fabosd_cpuset *cpus,
+                    const struct fabosd_bind_report *report, int rc)
 {
     char missing[LIST_SIZE];
     char allowed[LIST_SIZE];
     *err = (struct fabosd_error){0};
     if (rc != 0 && rc != -ENXIO)
-        (void)snprintf(err->message, sizeof err->message, "%s", cause(rc));
+        (void)snprintf(err->message, sizeof err->message, "%s", cause(rc, cpus));
     else if (!fabosd_cpuset_is_empty(&report->missing))
         (void)snprintf(err->message, sizeof err->message, "%s CPU%s %s: this thread may use %s",
                        rc == 0 ? "dropped" : "cannot bind to",
@@ -53,6 +54,6 @@ int fabosd_bind_string(const char *text, uint32_t flags, struct fabosd_error *er
         return rc;
     rc = fabosd_bind_thread(0, &cpus, flags, &report);
     if (err != NULL)
-        explain(err, &report, rc);
+        explain(err, &cpus, &report, rc);
     return rc;
 }

@@ -167,6 +167,15 @@ TEST(string_names_the_cpus_that_it_cannot_have)
     CHECK_EQ(fabosd_current_cpu(), fabosd_cpuset_last(&allowed));
 }
 
+TEST(string_tells_an_empty_set_from_an_unknown_flag)
+{
+    struct fabosd_error err;
+    CHECK_EQ(fabosd_bind_string(" ,", 0, &err), -EINVAL);
+    CHECK_STR(err.message, "the CPU set is empty");
+    CHECK_EQ(fabosd_bind_string("0", 2, &err), -EINVAL);
+    CHECK_STR(err.message, "a flag is unknown");
+}
+
 TEST(malformed_string_leaves_the_binding)
 {
     static const char *const texts[] = {"0-1:0", "abc", "1-0", "", " ,", NULL};
