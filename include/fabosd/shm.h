@@ -14,6 +14,8 @@
  * Linux the turn is an flock(2) of the segment: lock your own data by range, with F_OFD_SETLK.
  * Elsewhere a removal needs a free descriptor.
  *
+ * A handle never keeps descriptor 0, 1 or 2, so stray output cannot land in a segment.
+ *
  * Any thread may make any of these calls; only fabosd_shm_close() needs the handle to itself. */
 struct fabosd_shm;
 
@@ -69,8 +71,8 @@ struct fabosd_shm_info {
  * the segment has none: pass fabosd_shm_fd() to its users. A handle takes up to two descriptors.
  *
  * Errors: -EEXIST; -EACCES if the name belongs to another user; -ENOSPC; -EINVAL for size 0;
- * -EOVERFLOW; -ENOMEM; -EFBIG past RLIMIT_FSIZE. A failure removes nothing that the call did not
- * make. */
+ * -EOVERFLOW; -ENOMEM; -EFBIG past RLIMIT_FSIZE. Apart from a stale segment, a failure removes
+ * nothing that the call did not make. */
 int fabosd_shm_create(struct fabosd_shm **out, const char *name /* or NULL */, size_t size,
                       const struct fabosd_shm_opts *opts);
 
@@ -84,12 +86,14 @@ int fabosd_shm_create(struct fabosd_shm **out, const char *name /* or NULL */, s
 int fabosd_shm_attach(struct fabosd_shm **out, const char *name,
                       const struct fabosd_shm_opts *opts);
 
-/* The same for the segment behind `fd`, which stays the caller's. A stale one fails at once. */
+/* The same for the segment behind `fd`, which stays the caller's. A stale one fails at once.
+ * With FABOSD_SHM_READONLY, fabosd_shm_fd() is still as writable as `fd`. */
 int fabosd_shm_attach_fd(struct fabosd_shm **out, int fd, const struct fabosd_shm_opts *opts);
 
 /* Creates the segment, or attaches it if it exists with at least `size` bytes, and says which.
  * Whatever the timeout, it gives a rival that is still inside its create five seconds to finish.
- * FABOSD_SHM_READONLY applies only if it attaches.
+ * Until the timeout it waits for a foreign segment to grow. FABOSD_SHM_READONLY applies only if it
+ * attaches.
  *
  * Errors: those of both; -ETIMEDOUT if the segment stays unfinished. */
 int fabosd_shm_open(struct fabosd_shm **out, const char *name, size_t size,

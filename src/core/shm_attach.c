@@ -56,7 +56,9 @@ static int adopt(struct fabosd_shm **out, int fd, const struct fabosd__shm_facts
     shm->object.fd = fd;
     shm->size = (size_t)facts->info.size;
 
-    rc = map_like_creator(shm, facts, opts);
+    rc = fabosd__fd_avoid_stdio(&shm->object.fd);
+    if (rc == 0)
+        rc = map_like_creator(shm, facts, opts);
     if (rc != 0) {
         fabosd_shm_close(shm);
         return rc;

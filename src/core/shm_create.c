@@ -71,6 +71,8 @@ static int claim(struct fabosd_shm *shm, const struct fabosd_shm_opts *opts)
     if (shm->object.proof == FABOSD__PROOF_NONE && (opts->flags & FABOSD_SHM_REQUIRE_RECOVERY))
         rc = -ENOTSUP;
     if (rc == 0)
+        rc = fabosd__fd_avoid_stdio(&shm->object.fd);
+    if (rc == 0)
         rc = stamp(shm);
     if (rc == 0 && path != NULL)
         rc = fabosd__shm_link(&shm->object, path);

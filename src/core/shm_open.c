@@ -35,11 +35,12 @@ int fabosd_shm_open(struct fabosd_shm **out, const char *name, size_t size,
 
         /* Another user's stale segment is there to stay. */
         const bool reclaimable = rc == -EOWNERDEAD && facts.info.uid == geteuid();
-        if (!exists || (rc != -ENOENT && !reclaimable))
+        const bool may_grow = rc == -ERANGE && facts.info.state == FABOSD_SHM_FOREIGN;
+        if (!exists || (rc != -ENOENT && !reclaimable && !may_grow))
             return rc;
         const bool held = facts.info.state == FABOSD_SHM_UNFINISHED && !facts.building;
-        backoff.deadline = held || deadline > grace ? deadline : grace;
+        backoff.deadline = held || may_grow || deadline > grace ? deadline : grace;
         if (!fabosd__backoff(&backoff))
-            return -ETIMEDOUT;
+            return may_grow ? rc : -ETIMEDOUT;
     }
 }

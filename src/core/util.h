@@ -83,6 +83,10 @@ struct fabosd__backoff {
 /* Sleeps a little longer each time. Returns false, at once, if the deadline has passed. */
 bool fabosd__backoff(struct fabosd__backoff *backoff);
 
+/* Moves a descriptor off 0, 1 and 2, where a program that closed them may still print. After a
+ * failure it is as it was. */
+int fabosd__fd_avoid_stdio(int *fd);
+
 /* Maps private anonymous memory at a multiple of `alignment`. `granule` is the mapping's page size,
  * and `flags` are added to mmap's. */
 int fabosd__map_aligned(void **out, size_t size, size_t alignment, size_t granule, int protection,

@@ -96,6 +96,8 @@ int fabosd__shm_make(struct fabosd__shm_object *out, const char *path, mode_t mo
     int rc = fabosd__check(fchmod(object.fd, mode | S_IWUSR));
     if (rc == 0)
         rc = hold_proof(&object);
+    if (rc == 0 && object.proof_fd >= 0)
+        rc = fabosd__fd_avoid_stdio(&object.proof_fd);
     if (rc == 0 && !(mode & S_IWUSR))
         rc = fabosd__check(fchmod(object.fd, mode));
     if (rc == 0)

@@ -1,6 +1,7 @@
 #include "core/util.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 int fabosd_fd_set_blocking(int fd, bool blocking, bool *was_blocking)
 {
@@ -12,5 +13,17 @@ int fabosd_fd_set_blocking(int fd, bool blocking, bool *was_blocking)
         return fabosd__errno();
     if (was_blocking != NULL)
         *was_blocking = was;
+    return 0;
+}
+
+int fabosd__fd_avoid_stdio(int *fd)
+{
+    if (*fd > STDERR_FILENO)
+        return 0;
+    const int moved = fcntl(*fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (moved < 0)
+        return errno == EINVAL ? -EMFILE : fabosd__errno(); /* EINVAL: the limit is that low */
+    (void)close(*fd);
+    *fd = moved;
     return 0;
 }

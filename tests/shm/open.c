@@ -1,6 +1,7 @@
 /* Create-or-attach. */
 #include "shm/segments.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 static struct fabosd_shm *open_as(bool creator, size_t size, const struct fabosd_shm_opts *opts)
@@ -40,6 +41,38 @@ TEST(open_attaches_a_foreign_segment)
     CHECK_OK(close(make_foreign(name, SIZE)));
     fabosd_shm_close(open_as(false, SIZE, NULL));
     check_intact(name);
+}
+
+TEST(open_waits_until_its_timeout_for_a_foreign_segment_to_grow)
+{
+    CHECK_OK(close(make_foreign(name, SIZE)));
+    CHECK_EQ(try_open(name, MIB, NULL), -ERANGE);
+    const int64_t start = fabosd_clock_ns();
+    CHECK_EQ(try_open(name, MIB, OPTS(.timeout_ns = SHORT_WAIT)), -ERANGE);
+    CHECK(fabosd_clock_ns() - start >= SHORT_WAIT);
+    check_intact(name);
+}
+
+TEST(handles_leave_closed_standard_descriptors_closed)
+{
+    int saved[3];
+    for (int fd = 0; fd < 3; fd++)
+        saved[fd] = fcntl(fd, F_DUPFD_CLOEXEC, 3);
+    for (int fd = 0; fd < 3; fd++)
+        (void)close(fd);
+    struct fabosd_shm *handles[3] = {open_as(true, SIZE, NULL), open_as(false, SIZE, NULL)};
+    CHECK_OK(fabosd_shm_attach_fd(&handles[2], fabosd_shm_fd(handles[0]), NULL));
+    int taken = 0;
+    for (int fd = 0; fd < 3; fd++) {
+        taken += write(fd, "log", 3) >= 0;
+        (void)dup2(saved[fd], fd);
+    }
+    CHECK_EQ(taken, 0);
+    CHECK(is_zero(handles[0]));
+    CHECK_EQ(query(handles[1]).state, can_recover() ? FABOSD_SHM_LIVE : FABOSD_SHM_UNPROVEN);
+    for (size_t i = 0; i < COUNT(handles); i++)
+        fabosd_shm_close(handles[i]);
+    CHECK(!exists(name));
 }
 
 TEST(read_only_open_still_lets_a_creator_write)
