@@ -26,6 +26,8 @@ static int collapse(int fd, char *base, size_t offset, size_t huge_size)
     } while (rc == -EINTR);
     if (rc != 0)
         return rc;
+    /* Linux 6.1 answers EINVAL for a range that has no page table yet. */
+    (void)*(volatile char *)(base + offset);
     int tries = 0;
     do {
         rc = fabosd__check(madvise(base + offset, huge_size, MADV_COLLAPSE));
