@@ -61,6 +61,11 @@ headers_only() {
     ar rc lib/libnuma.a
 }
 
+# objects NAME: the object files of a configured build.
+objects() {
+    ninja -C "$out/$1" -t targets all | sed -n 's/\.o: .*/.o/p' | sort
+}
+
 # build_without_packages NAME CMAKE_OPTION...
 # For a target that Debian has no libraries for. Links all that needs only CUnit and Jansson, and
 # compiles the rest.
@@ -75,10 +80,9 @@ build_without_packages() {
 
     headers=$(sysroot amd64)
     headers=$(cached headers headers_only "$headers")
-    configure "$name-topo" strict "$@" -DBUILD_TESTING=OFF \
-        -DCMAKE_FIND_ROOT_PATH="$libraries;$headers"
-    ninja -C "$out/$name-topo" -t targets all | sed -n 's/\.o: .*/.o/p' |
-        { grep -v /fabosd.dir/ || true; } |
+    configure "$name-topo" strict "$@" -DCMAKE_FIND_ROOT_PATH="$libraries;$headers"
+    # The command is compiled again, since it differs with the topology library.
+    comm -13 <(objects "$name" | sed '/^tools/d') <(objects "$name-topo") |
         xargs --no-run-if-empty ninja -C "$out/$name-topo" -j "$jobs" -k 0 --quiet
 }
 

@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2154 # scripts/matrix sets the shared variables
 # Running a build's tests on a real kernel, under QEMU's software emulation and without a network.
 # Every guest has two sockets, which are nodes 0 and 1, and a node 2 without CPUs.
-# A guest called NAME works in $out/guest-NAME, and may skip only what skips/NAME lists.
+# A guest called NAME works in $out/guest-NAME. It may skip only what skips/common and skips/NAME
+# list: a name or a shell pattern on each line.
 
 # pack_guest NAME BUILD ARCH TEST_REGEX LIBRARY...: makes the initial RAM disk.
 # Sources and programs keep their paths, so that CTest's command lines hold inside.
@@ -55,7 +56,7 @@ expects_skip() {
     while read -r pattern; do
         # shellcheck disable=SC2053 # the list holds patterns
         [[ $2 != $pattern ]] || return 0
-    done <"$parts/skips/$1"
+    done < <(cat "$parts"/skips/{common,"$1"})
     return 1
 }
 

@@ -115,7 +115,7 @@ leg_freebsd_cross() {
     build_with_zig x86_64-freebsd.14.3
     build_with_zig aarch64-freebsd.14.3
     need_debian clang-tidy
-    check clang-tidy tidy_for_freebsd "$out/x86_64-freebsd.14.3"
+    check clang-tidy tidy_for_freebsd "$out/x86_64-freebsd.14.3-topo"
 }
 
 # clang-tidy cannot read zig's command lines, so they become clang's, with zig's FreeBSD headers.
