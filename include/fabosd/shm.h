@@ -36,7 +36,8 @@ enum fabosd_shm_flag {
 
 struct fabosd_shm_opts {
     /* Linux makes each whole huge page of a segment at once, which can stall on a fragmented
-     * machine; REQUIRE fails if it cannot. FreeBSD only aligns, so REQUIRE is -ENOSYS there. */
+     * machine; REQUIRE fails if it cannot. FreeBSD only aligns, so REQUIRE is -ENOSYS there.
+     * Before Linux 6.12, an attacher may get the creator's huge pages in spite of NEVER. */
     enum fabosd_huge huge;
     uint32_t flags;
     int64_t timeout_ns; /* how long to wait for a segment to attach */

@@ -2,7 +2,9 @@
 #include "core/policy.h"
 #include "shm/segments.h"
 
+#include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/utsname.h>
 
 /* Skips unless huge pages are to be had, and returns the size of the transparent ones. */
 static size_t need_huge_pages(void)
@@ -80,8 +82,18 @@ TEST(preferring_huge_pages_never_rounds_up)
 
 TEST(huge_pages_stay_away_when_refused)
 {
+    check_both_sides(need_huge_pages(), FABOSD_HUGE_NEVER, fabosd_page_size());
+}
+
+TEST(attacher_can_refuse_the_creators_huge_pages)
+{
     const size_t huge = need_huge_pages();
-    check_both_sides(huge, FABOSD_HUGE_NEVER, fabosd_page_size());
+    struct utsname system;
+    char *minor = NULL;
+    CHECK_OK(uname(&system));
+    const long major = strtol(system.release, &minor, 10);
+    if (major * 1000 + strtol(minor + 1, NULL, 10) < 6012)
+        test_skip("needs Linux 6.12");
     struct fabosd_shm *shm = create_sized(huge, FABOSD_HUGE_REQUIRE);
     struct fabosd_shm *attached = attach(OPTS(.huge = FABOSD_HUGE_NEVER));
     CHECK_EQ(first_page_size(attached), fabosd_page_size());
