@@ -9,11 +9,11 @@ cached() {
     shift
     folder=$cache/$name-$(cksum <<<"$*" | cut -d' ' -f1)
     if [[ ! -d $folder ]]; then
-        say "preparing $name in $cache" >&2
         draft=$folder.draft
         (
             flock 9
             [[ ! -d $folder ]] || exit 0
+            say "preparing $name in $cache" >&2
             rm -rf "$draft"
             mkdir "$draft"
             cd "$draft" || exit
