@@ -39,6 +39,7 @@ extern "C" {
 #include "fabosd/file.h"
 #include "fabosd/pollset.h"
 #include "fabosd/shm.h"
+#include "fabosd/topo.h"
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,155 @@
+/* The machine's layout, selectors and the rank planner. Part of <fabosd.h>; link fabosd-topo. */
+#ifndef FABOSD_TOPO_H
+#define FABOSD_TOPO_H
+
+/* Sets of node numbers and of indexes are struct fabosd_cpuset too. Each call here that takes `err`
+ * explains every failure in it, and may also fail with -ENOMEM. */
+
+/* ---- Topologies ---- */
+
+/* A snapshot of one machine. Threads may share it. */
+struct fabosd_topo;
+
+/* Loads this machine if `source` is NULL. Else `source` is an hwloc XML file (it exists, holds a
+ * "/" or ends in ".xml") or an hwloc synthetic description such as "pack:2 numa:1 core:4 pu:2". One
+ * machine never stands in for another: HWLOC_XMLFILE and HWLOC_SYNTHETIC are ignored. This
+ * machine's devices are discovered by the first call that needs one.
+ *
+ * Errors: those of reading the file; -EINVAL for a damaged file or a bad description; -ENOTSUP for
+ * XML too new for hwloc, or if hwloc's variables hide this machine; -ERANGE for CPU or node numbers
+ * from FABOSD_CPU_MAX up. */
+int fabosd_topo_open(struct fabosd_topo **out, const char *source /* or NULL */,
+                     struct fabosd_error *err /* or NULL */);
+void fabosd_topo_close(struct fabosd_topo *topo);
+
+/* The CPUs and the nodes' memory that the job may use: its cpuset, not its inherited binding. */
+void fabosd_topo_allowed(const struct fabosd_topo *topo, struct fabosd_cpuset *cpus /* or NULL */,
+                         struct fabosd_cpuset *nodes /* or NULL */);
+
+/* Nodes go by their OS number, and all are there. The others go by logical index, as lstopo shows
+ * it in the same job, so those outside the cpuset are left out. */
+enum fabosd_topo_type {
+    FABOSD_TOPO_NODE,
+    FABOSD_TOPO_PACKAGE,
+    FABOSD_TOPO_L3,
+    FABOSD_TOPO_CORE, /* where the OS tells of no cores, each CPU is one */
+    FABOSD_TOPO_KIND  /* from the most efficient to the fastest; none if they cannot be ranked */
+};
+
+struct fabosd_topo_object {
+    struct fabosd_cpuset cpus; /* its online CPUs, allowed or not; may be empty */
+    uint64_t memory;           /* of a node, in bytes; else 0 */
+};
+
+/* The numbers of the objects that hold any of `cpus`, or with NULL of all objects of the type. With
+ * FABOSD_TOPO_NODE, these are the nodes local to `cpus`. Returns their count. Errors: -EINVAL. */
+int fabosd_topo_find(struct fabosd_cpuset *out, const struct fabosd_topo *topo,
+                     enum fabosd_topo_type type, const struct fabosd_cpuset *cpus /* or NULL */);
+
+/* Describes one object. Errors: -ENOENT, -EINVAL. */
+int fabosd_topo_get(struct fabosd_topo_object *out, const struct fabosd_topo *topo,
+                    enum fabosd_topo_type type, int number);
+
+/* The relative latency between two nodes, where 10 is local.
+ * Errors: -ENOENT for no such node; -ENOTSUP if the machine does not tell. */
+int fabosd_topo_distance(const struct fabosd_topo *topo, int from_node, int to_node);
+
+/* ---- Devices ---- */
+
+enum fabosd_device_kind {
+    FABOSD_DEVICE_NET = 1 << 0,
+    FABOSD_DEVICE_RDMA = 1 << 1,
+    FABOSD_DEVICE_GPU = 1 << 2
+};
+
+/* One PCI function, however many names it has. The strings last as long as the topology. */
+struct fabosd_device {
+    const char *name;           /* the best name: RDMA before interface, "cuda0" before "card0" */
+    const char *names;          /* all of them, "mlx5_0,ib0,0000:81:00.0" */
+    uint32_t kinds;             /* enum fabosd_device_kind bits */
+    struct fabosd_cpuset nodes; /* empty if its locality is unknown */
+    struct fabosd_cpuset cpus;  /* the online CPUs local to it; empty if unknown */
+};
+
+/* Describes the network, RDMA or GPU device at `index`, counted from 0; -ENOENT past the last.
+ * More errors: those of fabosd_topo_open(). */
+int fabosd_device_at(struct fabosd_device *out, struct fabosd_topo *topo, size_t index);
+
+/* Finds a device by any of its names, or by PCI address with or without the domain.
+ * Errors: -ENODEV, with a message that lists the known devices; those of fabosd_topo_open(). */
+int fabosd_device_find(struct fabosd_device *out, struct fabosd_topo *topo, const char *name,
+                       struct fabosd_error *err /* or NULL */);
+
+/* ---- Selectors ---- */
+
+enum fabosd_select_flag {
+    FABOSD_SELECT_NO_SMT = 1 << 0,    /* keep the lowest selected thread of each core */
+    FABOSD_SELECT_UNCONFINED = 1 << 1 /* for a set to exclude: may leave `within`, or be empty */
+};
+
+struct fabosd_select_opts {
+    struct fabosd_topo *topo; /* default: this machine, loaded only if the text needs it */
+    uint32_t flags;
+    /* What "all" means, and what selectors stay inside. Default: the calling thread's binding, or
+     * another machine's allowed set. Pass fabosd_cpus_allowed() to reach the whole cpuset. */
+    const struct fabosd_cpuset *within;
+    const struct fabosd_cpuset *exclude; /* taken away last */
+};
+
+/* Resolves a CPU set of fabosd_cpuset_parse(), or a union of selectors (see docs/selectors.md):
+ *
+ *   all  +0-3  cpu:4-7  isolated  node:1  package:0  l3:2  core:0-3  node:1.core:0-3
+ *   near:mlx5_0  kind:performance  kind:efficiency
+ *
+ * Lists, masks, "cpu:" and "isolated" are taken as they are; the rest stays inside `within`. Lists,
+ * masks and the first four forms load no topology. After a success `err` holds a warning, or an
+ * empty message.
+ *
+ * Errors: those of fabosd_cpuset_parse(), fabosd_topo_open() and fabosd_device_find(); -ERANGE for
+ * an index that does not exist; -ENOTSUP if the machine does not tell what was asked, such as a
+ * device's locality; -ENXIO for an empty result, unless the text is itself the empty set. */
+int fabosd_select(struct fabosd_cpuset *out, const char *text,
+                  const struct fabosd_select_opts *opts /* or NULL */,
+                  struct fabosd_error *err /* or NULL */);
+
+/* ---- Rank plans ---- */
+
+#define FABOSD_PLAN_RANKS_MAX 8192
+
+enum fabosd_plan_flag {
+    FABOSD_PLAN_OVERSUBSCRIBE = 1 << 0 /* let ranks share cores if there are too few */
+};
+
+struct fabosd_plan_opts {
+    const struct fabosd_cpuset *cpus; /* what to share out; default: the selector "all" */
+    int cores_per_rank;               /* default: an even share */
+    const char *near;                 /* "nic", "gpu", or device names between commas */
+    uint32_t flags;
+};
+
+struct fabosd_rank {
+    struct fabosd_cpuset cpus;
+    struct fabosd_cpuset nodes; /* local to `cpus` */
+    const char *device;         /* NULL without `near` */
+};
+
+/* Owns all that it points to, and may outlive its topology. */
+struct fabosd_plan {
+    int rank_count;
+    struct fabosd_rank *ranks;
+    int warning_count;
+    char **warnings; /* lines for a person, safe to print on a terminal */
+};
+
+/* Gives each of `ranks` ranks whole cores, by the rules in docs/selectors.md. The same input always
+ * gives the same plan, so each rank can make it alone and take its row. An offset in `err` counts
+ * in `near`.
+ *
+ * Errors: -EINVAL; -ENOSPC for too few cores; -ENXIO if `cpus` is empty or not all allowed; those
+ * of fabosd_device_find(). */
+int fabosd_plan_make(struct fabosd_plan **out, struct fabosd_topo *topo, int ranks,
+                     const struct fabosd_plan_opts *opts /* or NULL */,
+                     struct fabosd_error *err /* or NULL */);
+void fabosd_plan_free(struct fabosd_plan *plan);
+
+#endif
