@@ -10,10 +10,10 @@
 /* A snapshot of one machine. Threads may share it. */
 struct fabosd_topo;
 
-/* Loads this machine if `source` is NULL. Else `source` is an hwloc XML file (it exists, holds a
- * "/" or ends in ".xml") or an hwloc synthetic description such as "pack:2 numa:1 core:4 pu:2". One
- * machine never stands in for another: HWLOC_XMLFILE and HWLOC_SYNTHETIC are ignored. This
- * machine's devices are discovered by the first call that needs one.
+/* Loads this machine if `source` is NULL. Else `source` is an hwloc synthetic description such as
+ * "pack:2 numa:1 core:4 pu:2", or an hwloc XML file of up to 64 MiB: whatever exists, holds a "/",
+ * ends in ".xml" or is a lone word. One machine never stands in for another: HWLOC_XMLFILE and
+ * HWLOC_SYNTHETIC are ignored. This machine's devices are discovered when they are first needed.
  *
  * Errors: those of reading the file; -EINVAL for a damaged file or a bad description; -ENOTSUP for
  * XML too new for hwloc, or if hwloc's variables hide this machine; -ERANGE for CPU or node numbers

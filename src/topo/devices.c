@@ -1,0 +1,119 @@
+/* Finding devices by position and by name. */
+#include "topo/adapter.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+int fabosd__devices(const struct fabosd__devices **out, struct fabosd_topo *topo,
+                    struct fabosd_error *err)
+{
+    if (topo->devices == NULL) {
+        hwloc_topology_t hwloc;
+        int rc = fabosd__hwloc_load(&hwloc, NULL, true, err);
+        if (rc != 0)
+            return rc;
+        rc = fabosd__snapshot_devices(topo, hwloc, err);
+        hwloc_topology_destroy(hwloc);
+        if (rc != 0)
+            return rc;
+    }
+    *out = topo->devices;
+    return 0;
+}
+
+int fabosd_device_at(struct fabosd_device *out, struct fabosd_topo *topo, size_t index)
+{
+    const struct fabosd__devices *devices = NULL;
+    const int rc = fabosd__devices(&devices, topo, NULL);
+    if (rc != 0)
+        return rc;
+    for (size_t i = 0; i < devices->count; i++) {
+        if (devices->all[i].is.kinds != 0 && index-- == 0) {
+            *out = devices->all[i].is;
+            return 0;
+        }
+    }
+    return -ENOENT;
+}
+
+static const char *after_name(const char *names)
+{
+    names += strcspn(names, ",");
+    return *names == ',' ? names + 1 : names;
+}
+
+typedef int comparison(const char *a, const char *b, size_t length);
+
+static bool has_name(const char *names, const char *name, size_t length, comparison *compare)
+{
+    static const char domain[] = "0000:";
+    const size_t skip = sizeof domain - 1;
+    for (; *names != '\0'; names = after_name(names)) {
+        const size_t known = strcspn(names, ",");
+        if (known == length && compare(names, name, length) == 0)
+            return true;
+        if (known == length + skip && strncmp(names, domain, skip) == 0 &&
+            compare(names + skip, name, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Gives a PCI address only for a device that has no other name. */
+static void list_names(char *list, size_t size, const struct fabosd__devices *devices)
+{
+    const size_t room = size - sizeof " and 4294967295 more";
+    size_t length = 0;
+    unsigned left_out = 0;
+    (void)snprintf(list, size, "none");
+    for (size_t i = 0; i < devices->count; i++) {
+        const struct fabosd_device *device = &devices->all[i].is;
+        for (const char *at = device->names; device->kinds != 0 && *at != '\0';
+             at = after_name(at)) {
+            const size_t known = strcspn(at, ",");
+            if (at != device->names && memchr(at, ':', known) != NULL)
+                continue;
+            if (left_out > 0 || length + known + 2 > room)
+                left_out++;
+            else
+                length += (size_t)snprintf(list + length, size - length, "%s%.*s",
+                                           length > 0 ? ", " : "", (int)known, at);
+        }
+    }
+    if (left_out > 0)
+        (void)snprintf(list + length, size - length, " and %u more", left_out);
+}
+
+int fabosd__device_named(const struct fabosd__device **out, struct fabosd_topo *topo,
+                         const char *text, size_t offset, size_t length, struct fabosd_error *err)
+{
+    /* Two interfaces may differ in letter case alone. */
+    static comparison *const comparisons[] = {strncmp, strncasecmp};
+    const struct fabosd__devices *devices = NULL;
+    const int rc = fabosd__devices(&devices, topo, err);
+    if (rc != 0)
+        return rc;
+    for (size_t pass = 0; pass < FABOSD__COUNT(comparisons); pass++) {
+        for (size_t i = 0; i < devices->count; i++) {
+            if (has_name(devices->all[i].is.names, text + offset, length, comparisons[pass])) {
+                *out = &devices->all[i];
+                return 0;
+            }
+        }
+    }
+    char known[184];
+    list_names(known, sizeof known, devices);
+    return FABOSD__FAIL(err, -ENODEV, offset, "unknown device \"%.*s\": the machine has %s",
+                        length < 32 ? (int)length : 32, text + offset, known);
+}
+
+int fabosd_device_find(struct fabosd_device *out, struct fabosd_topo *topo, const char *name,
+                       struct fabosd_error *err)
+{
+    const struct fabosd__device *device = NULL;
+    const int rc = fabosd__device_named(&device, topo, name, 0, strlen(name), err);
+    if (rc == 0)
+        *out = device->is;
+    return rc;
+}

@@ -1,0 +1,66 @@
+/* Has hwloc load the machine that was asked for, and no other. */
+#include "topo/adapter.h"
+
+#include <hwloc/plugins.h>
+
+static void shun(hwloc_topology_t hwloc, const char *component)
+{
+    /* This fails only for a component that hwloc was built without. */
+    (void)hwloc_topology_set_components(hwloc, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, component);
+}
+
+static void shun_the_needless(hwloc_topology_t hwloc)
+{
+    shun(hwloc, "gl"); /* connects to X servers */
+    if (FABOSD_HWLOC_READS_SYSFS) {
+        shun(hwloc, "x86"); /* runs the calling thread on every CPU */
+        shun(hwloc, "pci"); /* adds only vendor names, and leaks memory */
+    }
+}
+
+/* Launchers and sites export HWLOC_XMLFILE, and a library must not edit the environment. hwloc
+ * heeds such variables only while it has no backend, so it gets one that discovers nothing. */
+static int ignore_other_machines(hwloc_topology_t hwloc)
+{
+    static struct hwloc_disc_component idle = {.name = "fabosd"};
+    shun(hwloc, "xml");
+    shun(hwloc, "synthetic");
+    struct hwloc_backend *backend = hwloc_backend_alloc(hwloc, &idle);
+    return backend != NULL ? hwloc_backend_enable(backend) : -1;
+}
+
+static int load_this_machine(hwloc_topology_t hwloc, struct fabosd_error *err)
+{
+    shun_the_needless(hwloc);
+    if (ignore_other_machines(hwloc) != 0 || hwloc_topology_load(hwloc) != 0) {
+        const int rc = fabosd__errno();
+        return FABOSD__FAIL(err, rc, 0, "hwloc cannot discover this machine: %s",
+                            fabosd__cause(rc).text);
+    }
+    if (!hwloc_topology_is_thissystem(hwloc))
+        return FABOSD__FAIL(err, -ENOTSUP, 0,
+                            "hwloc is set to show another machine than this one: unset "
+                            "HWLOC_FSROOT, HWLOC_CPUID_PATH and HWLOC_THISSYSTEM");
+    return 0;
+}
+
+int fabosd__hwloc_load(hwloc_topology_t *out, const char *source, bool devices,
+                       struct fabosd_error *err)
+{
+    hwloc_topology_t hwloc;
+    if (hwloc_topology_init(&hwloc) != 0)
+        return FABOSD__NO_MEMORY(err);
+
+    /* These fail only for a bad argument or a loaded topology. */
+    (void)hwloc_topology_set_flags(hwloc, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
+    if (devices)
+        (void)hwloc_topology_set_io_types_filter(hwloc, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+
+    const int rc = source != NULL ? fabosd__hwloc_load_source(hwloc, source, err)
+                                  : load_this_machine(hwloc, err);
+    if (rc == 0)
+        *out = hwloc;
+    else
+        hwloc_topology_destroy(hwloc);
+    return rc;
+}

@@ -1,0 +1,158 @@
+/* Other machines: XML files and synthetic descriptions. hwloc answers every fault in them with
+ * EINVAL, so the likely ones are looked for here. */
+#include "topo/adapter.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#define EXAMPLE "as in \"pack:2 numa:1 core:4 pu:2\""
+#define SPACE   " \t\r\n"
+
+enum {
+    XML_MIB_MAX = 64,
+    XML_VERSION_MAX = HWLOC_API_VERSION >> 16
+};
+
+/* ---- XML ---- */
+
+/* hwloc's own parser stumbles over a BOM, leading blank lines and CRLF. Returns the new length. */
+static size_t tidy(char *xml)
+{
+    const char *from = xml + (strncmp(xml, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+    char *to = xml;
+    for (from += strspn(from, SPACE); *from != '\0'; from++) {
+        if (*from != '\r')
+            *to++ = *from;
+    }
+    *to = '\0';
+    return (size_t)(to - xml);
+}
+
+static int check_xml(const char *xml, const char *path, struct fabosd_error *err)
+{
+    static const char versioned[] = "<topology version=\"";
+    const char *root = strstr(xml, "<topology");
+    if (*xml == '\0')
+        return FABOSD__FAIL(err, -EINVAL, 0, "%.120s is empty", path);
+    if (root == NULL)
+        return FABOSD__FAIL(
+            err, -EINVAL, 0,
+            "%.120s is cut short or is not hwloc XML: write one with lstopo FILE.xml", path);
+    if (strncmp(root, versioned, sizeof versioned - 1) == 0) {
+        const long version = strtol(root + sizeof versioned - 1, NULL, 10);
+        if (version > XML_VERSION_MAX)
+            return FABOSD__FAIL(
+                err, -ENOTSUP, 0,
+                "%.120s is too new: it has XML version %ld, and this hwloc reads up "
+                "to %d; write it with lstopo --export-xml-flags v%d",
+                path, version, XML_VERSION_MAX, XML_VERSION_MAX);
+    }
+    if (strstr(root, "</topology>") == NULL)
+        return FABOSD__FAIL(err, -EINVAL, 0, "%.120s is cut short: it ends before </topology>",
+                            path);
+    return 0;
+}
+
+static int load_file(hwloc_topology_t hwloc, const char *path, struct fabosd_error *err)
+{
+    char *xml = NULL;
+    const ssize_t size = fabosd_file_load(NULL, path, (size_t)XML_MIB_MAX << 20, &xml);
+    if (size == -EFBIG)
+        return FABOSD__FAIL(err, -EFBIG, 0, "%.120s is larger than %d MiB", path, XML_MIB_MAX);
+    if (size < 0)
+        return FABOSD__FAIL(err, (int)size, 0, "cannot read %.120s: %s", path,
+                            fabosd__cause((int)size).text);
+
+    const size_t length = tidy(xml);
+    int rc = check_xml(xml, path, err);
+    if (rc == 0 && (hwloc_topology_set_xmlbuffer(hwloc, xml, (int)length + 1) != 0 ||
+                    hwloc_topology_load(hwloc) != 0))
+        rc = FABOSD__FAIL(err, -EINVAL, 0,
+                          "%.120s is damaged: hwloc refuses it, and HWLOC_XML_VERBOSE=1 shows why",
+                          path);
+    free(xml);
+    return rc;
+}
+
+/* ---- Descriptions ---- */
+
+/* Skips white space, "(attributes)" and "[attached memory]". */
+static const char *next_level(const char *at)
+{
+    for (at += strspn(at, SPACE); *at == '(' || *at == '['; at += strspn(at, SPACE)) {
+        const char *end = strchr(at, *at == '(' ? ')' : ']');
+        if (end == NULL)
+            break;
+        at = end + 1;
+    }
+    return at;
+}
+
+static bool names_type(const char *word)
+{
+    hwloc_obj_type_t type;
+    return hwloc_type_sscanf(word, &type, NULL, 0) == 0 || strncmp(word, "Tile", 4) == 0 ||
+           strncmp(word, "Module", 6) == 0;
+}
+
+/* Also bounds the size, since hwloc would set about building any number of objects. */
+static int check_description(const char *text, struct fabosd_error *err)
+{
+    unsigned long cpus = 1;
+    for (const char *at = next_level(text); *at != '\0';) {
+        const size_t offset = (size_t)(at - text);
+        const size_t word = strcspn(at, ":" SPACE);
+        if (*at < '0' || *at > '9') {
+            if (at[word] != ':' || !names_type(at))
+                return FABOSD__FAIL(err, -EINVAL, offset,
+                                    "bad topology description: expected TYPE:COUNT, " EXAMPLE
+                                    ", but found \"%.*s\"",
+                                    word < 40 ? (int)word : 40, at);
+            at += word + 1;
+        }
+        char *end = NULL;
+        const long count = strtol(at, &end, 0);
+        if (count <= 0)
+            return FABOSD__FAIL(err, -EINVAL, (size_t)(at - text),
+                                "bad topology description: expected a count from 1 up, " EXAMPLE);
+        if ((unsigned long)count > FABOSD_CPU_MAX / cpus)
+            return FABOSD__FAIL(err, -ERANGE, offset,
+                                "the topology description has more than %d CPUs", FABOSD_CPU_MAX);
+        cpus *= (unsigned long)count;
+        at = next_level(end);
+    }
+    return 0;
+}
+
+static int load_description(hwloc_topology_t hwloc, const char *text, struct fabosd_error *err)
+{
+    const int rc = check_description(text, err);
+    if (rc == 0 &&
+        (hwloc_topology_set_synthetic(hwloc, text) != 0 || hwloc_topology_load(hwloc) != 0))
+        return FABOSD__FAIL(
+            err, -EINVAL, 0,
+            "bad topology description: name each level once and end with pu, " EXAMPLE
+            "; HWLOC_SYNTHETIC_VERBOSE=1 shows hwloc's reason");
+    return rc;
+}
+
+static bool is_file(const char *source)
+{
+    const char *suffix = strrchr(source, '.');
+    return strchr(source, '/') != NULL || (suffix != NULL && strcasecmp(suffix, ".xml") == 0) ||
+           access(source, F_OK) == 0;
+}
+
+int fabosd__hwloc_load_source(hwloc_topology_t hwloc, const char *source, struct fabosd_error *err)
+{
+    const size_t length = strlen(source);
+    if (strspn(source, SPACE) == length)
+        return FABOSD__FAIL(err, -EINVAL, 0,
+                            "the topology is empty: give an XML file or a description, " EXAMPLE);
+    /* A lone word is more likely a mistyped file name than a description. */
+    if (is_file(source) || (strpbrk(source, ":" SPACE) == NULL && (*source < '0' || *source > '9')))
+        return load_file(hwloc, source, err);
+    return load_description(hwloc, source, err);
+}

@@ -1,0 +1,135 @@
+/* Opening a topology, and questions about it. */
+#include "topo/adapter.h"
+
+#include <stdlib.h>
+
+enum {
+    LOCAL_DISTANCE = 10
+};
+
+static int fill(struct fabosd_topo *topo, const char *source, struct fabosd_error *err)
+{
+    hwloc_topology_t hwloc;
+    bool devices = source != NULL; /* a file may be a pipe, so it is read only once */
+    int rc = fabosd__hwloc_load(&hwloc, source, devices, err);
+    if (rc == 0 && !devices && fabosd__indexes_need_devices(hwloc)) {
+        hwloc_topology_destroy(hwloc);
+        devices = true;
+        rc = fabosd__hwloc_load(&hwloc, source, devices, err);
+    }
+    if (rc != 0)
+        return rc;
+
+    topo->is_this_machine = source == NULL;
+    rc = fabosd__snapshot(topo, hwloc, err);
+    if (rc == 0 && devices)
+        rc = fabosd__snapshot_devices(topo, hwloc, err);
+    hwloc_topology_destroy(hwloc);
+    return rc;
+}
+
+int fabosd_topo_open(struct fabosd_topo **out, const char *source, struct fabosd_error *err)
+{
+    struct fabosd_topo *topo = calloc(1, sizeof *topo);
+    if (topo == NULL)
+        return FABOSD__NO_MEMORY(err);
+    const int rc = fill(topo, source, err);
+    if (rc == 0)
+        *out = topo;
+    else
+        fabosd_topo_close(topo);
+    return rc;
+}
+
+void fabosd_topo_close(struct fabosd_topo *topo)
+{
+    if (topo == NULL)
+        return;
+    for (size_t i = 0; i < FABOSD__COUNT(topo->levels); i++)
+        free(topo->levels[i].objects);
+    free(topo->distances);
+    fabosd__devices_free(topo->devices);
+    free(topo);
+}
+
+void fabosd_topo_allowed(const struct fabosd_topo *topo, struct fabosd_cpuset *cpus,
+                         struct fabosd_cpuset *nodes)
+{
+    if (cpus != NULL)
+        *cpus = topo->allowed;
+    if (nodes != NULL)
+        *nodes = topo->allowed_nodes;
+}
+
+int fabosd__inherited(struct fabosd_cpuset *out, const struct fabosd_topo *topo,
+                      struct fabosd_error *err)
+{
+    const int rc = topo == NULL || topo->is_this_machine ? fabosd_cpus_bound(out, 0) : -ENOSYS;
+    if (rc == -ENOSYS && topo != NULL) {
+        *out = topo->allowed;
+        return 0;
+    }
+    if (rc != 0 && rc != -ENOSYS)
+        fabosd__say(err, 0, "cannot read this thread's binding: %s", fabosd__cause(rc).text);
+    return rc;
+}
+
+static bool is_type(enum fabosd_topo_type type)
+{
+    return (unsigned)type <= FABOSD_TOPO_KIND;
+}
+
+static int compare_number(const void *number, const void *object)
+{
+    const int wanted = *(const int *)number;
+    const int found = ((const struct fabosd__object *)object)->number;
+    return (wanted > found) - (wanted < found);
+}
+
+const struct fabosd__object *fabosd__object(const struct fabosd_topo *topo,
+                                            enum fabosd_topo_type type, int number)
+{
+    const struct fabosd__level *level = &topo->levels[type];
+    return bsearch(&number, level->objects, (size_t)level->count, sizeof *level->objects,
+                   compare_number);
+}
+
+int fabosd_topo_find(struct fabosd_cpuset *out, const struct fabosd_topo *topo,
+                     enum fabosd_topo_type type, const struct fabosd_cpuset *cpus)
+{
+    if (!is_type(type))
+        return -EINVAL;
+    struct fabosd_cpuset numbers = {0};
+    for (int i = 0; i < topo->levels[type].count; i++) {
+        const struct fabosd__object *object = &topo->levels[type].objects[i];
+        if (cpus == NULL || fabosd_cpuset_intersects(cpus, &object->is.cpus))
+            fabosd_cpuset_add(&numbers, object->number);
+    }
+    *out = numbers;
+    return fabosd_cpuset_count(out);
+}
+
+int fabosd_topo_get(struct fabosd_topo_object *out, const struct fabosd_topo *topo,
+                    enum fabosd_topo_type type, int number)
+{
+    if (!is_type(type))
+        return -EINVAL;
+    const struct fabosd__object *object = fabosd__object(topo, type, number);
+    if (object == NULL)
+        return -ENOENT;
+    *out = object->is;
+    return 0;
+}
+
+int fabosd_topo_distance(const struct fabosd_topo *topo, int from_node, int to_node)
+{
+    const struct fabosd__level *nodes = &topo->levels[FABOSD_TOPO_NODE];
+    const struct fabosd__object *from = fabosd__object(topo, FABOSD_TOPO_NODE, from_node);
+    const struct fabosd__object *to = fabosd__object(topo, FABOSD_TOPO_NODE, to_node);
+    if (from == NULL || to == NULL)
+        return -ENOENT;
+    const ptrdiff_t cell = (from - nodes->objects) * nodes->count + (to - nodes->objects);
+    if (topo->distances != NULL && topo->distances[cell] > 0)
+        return topo->distances[cell];
+    return from == to ? LOCAL_DISTANCE : -ENOTSUP;
+}
