@@ -1,0 +1,132 @@
+/* Plans whose every row is known. */
+#include "topo/machine.h"
+
+#define PLAN(topo, ranks, ...) planned(topo, ranks, (struct fabosd_plan_opts){__VA_ARGS__})
+
+TEST(ranks_get_even_shares_of_whole_cores)
+{
+    struct fabosd_topo *topo = use_source("pack:2 numa:1 core:4 pu:2");
+    const struct fabosd_cpuset some = cpus_of("1-2,8-11");
+    CHECK_STR(PLAN(topo, 1, 0), "0-15");
+    CHECK_STR(PLAN(topo, 4, 0), "0-3 4-7 8-11 12-15");
+    CHECK_STR(PLAN(topo, 3, 0), "0-3 4-7 8-11");
+    CHECK_STR(PLAN(topo, 2, .cores_per_rank = 1), "0-1 8-9");
+    CHECK_STR(PLAN(topo, 4, .cpus = &some), "1 2 8-9 10-11");
+}
+
+TEST(equal_size_outranks_staying_in_a_node)
+{
+    CHECK_STR(PLAN(use_source("numa:2 core:3 pu:1"), 3, 0),
+              "0-1 2,5 3-4 | rank 1 must span nodes to get 2 cores");
+}
+
+TEST(nodes_with_the_same_cpus_count_as_one)
+{
+    struct fabosd_topo *topo = use_source("pack:2 [numa] [numa] core:2 pu:1");
+    struct fabosd_plan *plan = NULL;
+    CHECK_OK(
+        fabosd_plan_make(&plan, topo, 2, &(struct fabosd_plan_opts){.cores_per_rank = 1}, NULL));
+    CHECK_CPUS(&plan->ranks[1].cpus, "2");
+    CHECK_CPUS(&plan->ranks[1].nodes, "2-3");
+    CHECK_EQ(plan->warning_count, 0);
+    fabosd_plan_free(plan);
+    fabosd_plan_free(NULL);
+}
+
+TEST(nic_and_gpu_mean_the_best_that_the_machine_has)
+{
+    struct machine machine = device_machine;
+    machine.threads = 1;
+    struct fabosd_topo *topo = use_machine(&machine);
+    CHECK_STR(PLAN(topo, 2, .cores_per_rank = 2, .near = "nic"), "4-5@mlx5_0 6-7@mlx5_0");
+    CHECK_STR(PLAN(topo, 2, .near = "GPU"), "0-3@cuda0 4-7@cuda1");
+    machine.devices[3].names = "sda";
+    CHECK_STR(PLAN(use_machine(&machine), 2, .near = "nic"), "0-3@eth0 4-7@eth1.100");
+}
+
+TEST(named_devices_keep_their_order_and_count_once)
+{
+    struct machine machine = device_machine;
+    machine.threads = 1;
+    CHECK_STR(PLAN(use_machine(&machine), 4, .near = " IB0, mlx5_0,,eth0\n"),
+              "4-5@ib0 6-7@ib0 0-1@eth0 2-3@eth0");
+}
+
+TEST(shortfalls_of_locality_are_warnings)
+{
+    struct machine machine = sparse_machine;
+    machine.threads = 1;
+    machine.devices[0] = (struct machine_device){"eth0", 2, false};
+    machine.devices[1] = (struct machine_device){"eth1", NOWHERE, false};
+    struct fabosd_topo *topo = use_machine(&machine);
+    CHECK_STR(
+        PLAN(topo, 2, .cores_per_rank = 4, .near = "eth0"),
+        "4-7@eth0 8-11@eth0 | too few cores are local to eth0: rank 0 got the nearest others");
+    CHECK_STR(PLAN(topo, 3, .near = "eth1"),
+              "0-3@eth1 4-7@eth1 8-11@eth1 | the locality of eth1 is unknown: ranks 0-2 may be far "
+              "from it");
+}
+
+TEST(without_distances_the_same_package_is_nearest)
+{
+    const struct machine machine = {
+        .node_count = 4,
+        .threads = 1,
+        .nodes = {{0, 1, 0, 1}, {1, 1, 0, 1}, {2, 1, 1, 1}, {3, 1, 1, 1}},
+        .devices = {{"eth0", 3}}};
+    CHECK(says(PLAN(use_machine(&machine), 1, .cores_per_rank = 2, .near = "nic"), "2-3@eth0 |"));
+}
+
+TEST(sharing_cores_needs_the_flag)
+{
+    struct fabosd_topo *topo = use_source("numa:2 core:1 pu:2");
+    CHECK(says(PLAN(topo, 3, 0), "3 x 1 for the ranks makes 3, but the CPUs hold 2"));
+    CHECK(says(PLAN(topo, 2, .cores_per_rank = INT32_MAX), "makes 4294967294"));
+    CHECK_STR(PLAN(topo, 2, .flags = FABOSD_PLAN_OVERSUBSCRIBE), "0-1 2-3");
+    CHECK_STR(PLAN(topo, 4, .flags = FABOSD_PLAN_OVERSUBSCRIBE),
+              "0-1 0-1 2-3 2-3 | oversubscribed: up to 2 ranks share a core");
+    CHECK_STR(PLAN(topo, 1, .cores_per_rank = 3, .flags = FABOSD_PLAN_OVERSUBSCRIBE),
+              "0-3 | oversubscribed: a rank gets all cores, which is 2, not 3");
+}
+
+TEST(bad_request_is_refused_with_its_cause)
+{
+    const struct fabosd_cpuset none = {0};
+    const struct fabosd_cpuset beyond = cpus_of("3-5");
+    const struct {
+        int ranks, rc;
+        struct fabosd_plan_opts opts;
+        const char *why;
+    } cases[] = {{0, -EINVAL, {0}, "1-8192"},
+                 {FABOSD_PLAN_RANKS_MAX + 1, -EINVAL, {0}, "1-8192"},
+                 {1, -EINVAL, {.cores_per_rank = -1}, "-1 cores"},
+                 {1, -EINVAL, {.flags = 2}, "unknown flag"},
+                 {5, -ENOSPC, {0}, "oversubscribe"},
+                 {1, -ENXIO, {.cpus = &none}, "no CPU"},
+                 {1, -ENXIO, {.cpus = &beyond}, "CPUs 4-5: the job may use 0-3"},
+                 {1, -EINVAL, {.near = ","}, "no device"},
+                 {1, -ENODEV, {.near = "gpu"}, "no GPU"},
+                 {1, -ENODEV, {.near = "nic"}, "no RDMA device or network interface"},
+                 {1, -ENODEV, {.near = "eth0"}, "unknown device \"eth0\""}};
+    struct fabosd_topo *topo = use_source("core:4 pu:1");
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        struct fabosd_plan *plan = NULL;
+        struct fabosd_error err;
+        CHECK_EQ(fabosd_plan_make(&plan, topo, cases[i].ranks, &cases[i].opts, &err), cases[i].rc);
+        CHECK(says(err.message, cases[i].why));
+        CHECK(plan == NULL);
+    }
+}
+
+TEST(plan_outlives_its_topology_and_its_request)
+{
+    char near[] = "eth0,a3:00.0";
+    struct fabosd_plan *plan = NULL;
+    CHECK_OK(fabosd_plan_make(&plan, use_machine(&device_machine), 2,
+                              &(struct fabosd_plan_opts){.near = near}, NULL));
+    use_source("pu:1");
+    near[5] = 'x';
+    CHECK_STR(plan->ranks[0].device, "eth0");
+    CHECK_STR(plan->ranks[1].device, "a3:00.0");
+    fabosd_plan_free(plan);
+}
