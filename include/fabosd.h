@@ -37,8 +37,10 @@ extern "C" {
 
 #include "fabosd/bind.h"
 #include "fabosd/file.h"
+#include "fabosd/numa.h"
 #include "fabosd/pollset.h"
 #include "fabosd/shm.h"
+#include "fabosd/threads.h"
 #include "fabosd/topo.h"
 
 #ifdef __cplusplus
