@@ -40,6 +40,8 @@ int fabosd__affinity_set(pid_t tid, const struct fabosd_cpuset *cpus);
 /* The most that the thread could be bound to. Its binding is the same afterwards. */
 int fabosd__affinity_limit(struct fabosd_cpuset *out, pid_t tid);
 
+/* ---- Threads ---- */
+
 /* Returns the number of threads, and their ids in an array to free(). May miss some while others
  * start or end. */
 int fabosd__thread_ids(pid_t **out, pid_t pid);
@@ -47,6 +49,12 @@ int fabosd__thread_ids(pid_t **out, pid_t pid);
 /* The CPU time of a thread that could be halfway through starting another, which then has its
  * binding but is not listed yet. Negative if it cannot be: it sleeps, is gone, or is the caller. */
 int64_t fabosd__thread_busy_ns(pid_t pid, pid_t tid);
+
+/* The same, with all that there is to tell of each but its `cpus`, and without those that ended. */
+int fabosd__thread_facts(struct fabosd_thread_info **out, pid_t pid);
+
+/* Names the calling thread, with at most FABOSD_THREAD_NAME_MAX bytes. */
+int fabosd__thread_name(const char *name);
 
 /* ---- Pages ----
  * The OS also supplies fabosd_page_sizes() and fabosd_page_size_at(). Ranges are whole pages. */

@@ -1,12 +1,12 @@
 /* A process's threads, from sysctl(3). */
-#include "freebsd/freebsd.h"
+#include "freebsd/threads.h"
 
+#include <pthread_np.h>
 #include <stdlib.h>
 #include <sys/sysctl.h>
-#include <sys/user.h>
 #include <unistd.h>
 
-int fabosd__thread_ids(pid_t **out, pid_t pid)
+int fabosd__thread_records(struct kinfo_proc **out, pid_t pid)
 {
     const int mib[] = {CTL_KERN, KERN_PROC, KERN_PROC_PID | KERN_PROC_INC_THREAD,
                        pid != 0 ? pid : getpid()};
@@ -14,15 +14,28 @@ int fabosd__thread_ids(pid_t **out, pid_t pid)
     const ssize_t length = fabosd__sysctl_load(&data, mib, FABOSD__COUNT(mib));
     if (length < 0)
         return (int)length;
+    *out = data;
+    return (int)((size_t)length / sizeof **out);
+}
 
-    const struct kinfo_proc *threads = data;
-    const size_t count = (size_t)length / sizeof *threads;
-    pid_t *ids = calloc(count + 1, sizeof *ids);
+int fabosd__thread_ids(pid_t **out, pid_t pid)
+{
+    struct kinfo_proc *records = NULL;
+    const int count = fabosd__thread_records(&records, pid);
+    if (count < 0)
+        return count;
+    pid_t *ids = calloc((size_t)count + 1, sizeof *ids);
     if (ids != NULL) {
-        for (size_t i = 0; i < count; i++)
-            ids[i] = threads[i].ki_tid;
+        for (int i = 0; i < count; i++)
+            ids[i] = records[i].ki_tid;
         *out = ids;
     }
-    free(data);
-    return ids != NULL ? (int)count : -ENOMEM;
+    free(records);
+    return ids != NULL ? count : -ENOMEM;
+}
+
+int fabosd__thread_name(const char *name)
+{
+    pthread_set_name_np(pthread_self(), name);
+    return 0;
 }

@@ -1,8 +1,9 @@
 /* A process's threads, from /proc. */
-#include "linux/linux.h"
+#include "linux/threads.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 struct ids {
@@ -45,8 +46,13 @@ int fabosd__thread_ids(pid_t **out, pid_t pid)
     const int rc = fabosd__each_entry(dir, add_id, &ids);
     if (rc != 0) {
         free(ids.items);
-        return rc == -ENOENT ? -ESRCH : rc;
+        return fabosd__proc_error(rc);
     }
     *out = ids.items;
     return (int)ids.count;
+}
+
+int fabosd__thread_name(const char *name)
+{
+    return fabosd__check(prctl(PR_SET_NAME, name, 0L, 0L, 0L));
 }
