@@ -1,0 +1,163 @@
+/* NUMA policies through set_mempolicy(2) and mbind(2). */
+#include "linux/numa.h"
+
+#include <limits.h>
+#include <numaif.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#ifndef MPOL_PREFERRED_MANY
+#define MPOL_PREFERRED_MANY 5 /* Linux 5.15 */
+#endif
+
+#define NODE_DIR "/sys/devices/system/node"
+
+enum {
+    LONG_BITS = sizeof(long) * CHAR_BIT,
+    MAXNODE = FABOSD_MEM_NODE_MAX + 1 /* the kernel takes one bit fewer than it is told */
+};
+
+struct mask {
+    unsigned long longs[FABOSD_MEM_NODE_MAX / LONG_BITS];
+};
+
+static const struct fabosd_cpuset node_zero = {.words = {1}};
+
+bool fabosd__numa_is_absent(int rc)
+{
+    struct fabosd_cpuset online;
+    if (rc != -ENOSYS)
+        return false;
+    rc = fabosd_file_read_cpuset(NODE_DIR, "online", &online);
+    return rc == -ENOENT || (rc == 0 && fabosd_cpuset_equal(&online, &node_zero));
+}
+
+static int allowed_by_kernel(struct fabosd_cpuset *out)
+{
+    struct mask mask = {{0}};
+    if (get_mempolicy(NULL, mask.longs, MAXNODE, NULL, MPOL_F_MEMS_ALLOWED) != 0)
+        return fabosd__errno();
+    *out = (struct fabosd_cpuset){0};
+    for (int node = 0; node < FABOSD_MEM_NODE_MAX; node++) {
+        if (mask.longs[node / LONG_BITS] >> (node % LONG_BITS) & 1)
+            (void)fabosd_cpuset_add(out, node);
+    }
+    return 0;
+}
+
+static int allowed_by_proc(struct fabosd_cpuset *out)
+{
+    static const char key[] = "\nMems_allowed_list:";
+    char *text = NULL;
+    const ssize_t length = fabosd_file_load("/proc/thread-self", "status", 1 << 20, &text);
+    if (length < 0)
+        return (int)length;
+    int rc = -ENOENT; /* a kernel without cpusets */
+    char *list = strstr(text, key);
+    if (list != NULL) {
+        list += strlen(key);
+        list[strcspn(list, "\n")] = '\0';
+        rc = fabosd_cpuset_parse(out, list, NULL);
+    }
+    free(text);
+    return rc;
+}
+
+int fabosd_mem_nodes_allowed(struct fabosd_cpuset *out)
+{
+    const int rc = allowed_by_kernel(out);
+    if (fabosd__numa_is_absent(rc)) {
+        *out = node_zero;
+        return 0;
+    }
+    /* A seccomp profile that forbids policies forbids the question too. */
+    if (rc == 0 || allowed_by_proc(out) == 0)
+        return 0;
+    return fabosd_file_read_cpuset(NODE_DIR, "has_memory", out) == 0 ? 0 : rc;
+}
+
+int fabosd__numa_nodes(struct fabosd_cpuset *existing, struct fabosd_cpuset *with_memory)
+{
+    if (fabosd__numa_is_absent(allowed_by_kernel(existing))) {
+        *existing = *with_memory = node_zero;
+        return 0;
+    }
+    const int rc = fabosd_file_read_cpuset(NODE_DIR, "online", existing);
+    return rc != 0 ? rc : fabosd_file_read_cpuset(NODE_DIR, "has_memory", with_memory);
+}
+
+static struct mask mask_of(const struct fabosd_cpuset *nodes)
+{
+    struct mask mask = {{0}};
+    for (int node = 0; node < FABOSD_MEM_NODE_MAX; node++) {
+        if (fabosd_cpuset_has(nodes, node))
+            mask.longs[node / LONG_BITS] |= 1UL << (node % LONG_BITS);
+    }
+    return mask;
+}
+
+/* MPOL_PREFERRED would drop all nodes but the first. */
+static int kernel_mode(enum fabosd_mem_mode mode, const struct fabosd_cpuset *nodes)
+{
+    if (mode == FABOSD_MEM_PREFER)
+        return fabosd_cpuset_count(nodes) == 1 ? MPOL_PREFERRED : MPOL_PREFERRED_MANY;
+    return mode == FABOSD_MEM_BIND ? MPOL_BIND : MPOL_INTERLEAVE;
+}
+
+static int outcome(long result, int mode)
+{
+    const int rc = result == 0 ? 0 : fabosd__errno();
+    if (rc == -EINVAL)
+        return mode == MPOL_PREFERRED_MANY ? -ENOTSUP : -ENXIO;
+    return fabosd__numa_is_absent(rc) ? 0 : rc;
+}
+
+int fabosd__numa_set_thread(enum fabosd_mem_mode mode, const struct fabosd_cpuset *nodes)
+{
+    const struct mask mask = mask_of(nodes);
+    const int how = kernel_mode(mode, nodes);
+    return outcome(set_mempolicy(how, mask.longs, MAXNODE), how);
+}
+
+/* mbind() moves no page that is on any of the nodes, so it cannot spread those. */
+static int refault_if_locked(void *addr, size_t size)
+{
+    unsigned char resident = 0;
+    if (mincore(addr, 1, &resident) != 0 || !(resident & 1))
+        return 0;
+    (void)munlock(addr, size);
+    const bool dropped =
+        madvise(addr, size, MADV_REMOVE) == 0 || madvise(addr, size, MADV_DONTNEED) == 0;
+    const int rc = fabosd__check(mlock(addr, size));
+    return dropped ? rc : -ENOTSUP;
+}
+
+/* -ENOMEM if pages are left on other nodes. */
+static int bind_range(void *addr, size_t size, int how, const struct mask *mask, unsigned flags)
+{
+    const long result = mbind(addr, size, how, mask->longs, MAXNODE, flags | MPOL_MF_STRICT);
+    return result != 0 && errno == EIO ? -ENOMEM : outcome(result, how);
+}
+
+/* Interleaving takes reserved pages from any node once the pools of its own are empty. */
+static int populate_within(void *addr, size_t size, const struct mask *mask)
+{
+    size_t page_size = fabosd_page_size();
+    (void)fabosd_page_size_at(&page_size, addr);
+    const int rc = fabosd__reserved_populate(addr, size, page_size);
+    return rc != 0 ? rc : bind_range(addr, size, MPOL_INTERLEAVE, mask, 0);
+}
+
+/* On shared memory the policy goes to the object, so it holds for whoever faults a page in. Under
+ * mlockall(MCL_FUTURE) even a new mapping has its pages, which must then move. */
+int fabosd__numa_set_range(enum fabosd_mem_mode mode, const struct fabosd_cpuset *nodes, void *addr,
+                           size_t size, enum fabosd_backing backing)
+{
+    const struct mask mask = mask_of(nodes);
+    int rc = bind_range(addr, size, kernel_mode(mode, nodes), &mask, MPOL_MF_MOVE);
+    if (rc != 0 || mode != FABOSD_MEM_INTERLEAVE)
+        return rc;
+    if (fabosd_cpuset_count(nodes) > 1)
+        rc = refault_if_locked(addr, size);
+    return rc == 0 && backing == FABOSD_BACKING_RESERVED ? populate_within(addr, size, &mask) : rc;
+}

@@ -1,0 +1,13 @@
+/* What the NUMA files of src/linux share. They use only <numaif.h>, libnuma's plain system calls:
+ * the rest of that library prints its errors, and may exit. */
+#ifndef FABOSD_LINUX_NUMA_H
+#define FABOSD_LINUX_NUMA_H
+
+#include "linux/linux.h"
+#include "topo/numa_sys.h"
+
+/* Whether a NUMA call gave `rc` because the kernel has none, so that all memory is node 0. An
+ * emulator or a seccomp filter gives the same error on a machine with more nodes. */
+bool fabosd__numa_is_absent(int rc);
+
+#endif

@@ -1,0 +1,122 @@
+/* Where pages are: move_pages(2) for a range, and "numa_maps" for a process. */
+#include "linux/numa.h"
+#include "linux/threads.h"
+
+#include <numaif.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum {
+    BATCH = 256, /* pages a call */
+    TEXT_LIMIT = 1 << 30
+};
+
+static void add(struct fabosd_mem_usage *usage, long node, uint64_t bytes)
+{
+    if (node >= 0 && node < FABOSD_MEM_NODE_MAX && bytes > 0) {
+        (void)fabosd_cpuset_add(&usage->nodes, (int)node);
+        usage->bytes[node] += bytes;
+    }
+}
+
+/* Finds the node of each page, or a negative number for one that is not there. */
+static int find_nodes(int nodes[BATCH], uintptr_t first, size_t count, size_t page)
+{
+    void *pages[BATCH] = {0};
+    unsigned char resident[BATCH];
+    for (size_t i = 0; i < count; i++)
+        pages[i] = (void *)(first + i * page); /* NOLINT(performance-no-int-to-ptr): never read */
+
+    /* move_pages() cannot tell a hole from a page that was never written. */
+    if (mincore(pages[0], count * page, resident) != 0)
+        return errno == ENOMEM ? -EFAULT : fabosd__errno();
+    const int rc = move_pages(0, count, pages, NULL, nodes, 0) == 0 ? 0 : fabosd__errno();
+    if (!fabosd__numa_is_absent(rc))
+        return rc;
+    for (size_t i = 0; i < count; i++)
+        nodes[i] = resident[i] & 1 ? 0 : -1;
+    return 0;
+}
+
+int fabosd_mem_locate(struct fabosd_mem_usage *out, const void *addr, size_t size)
+{
+    const size_t page = fabosd_page_size();
+    struct fabosd_mem_usage usage = {0};
+    uintptr_t at = (uintptr_t)addr;
+    if (size > UINTPTR_MAX - at)
+        return -EFAULT;
+    while (size > 0) {
+        int nodes[BATCH];
+        const size_t left = (at % page + size - 1) / page + 1;
+        const size_t count = left < BATCH ? left : BATCH;
+        const int rc = find_nodes(nodes, at - at % page, count, page);
+        if (rc != 0)
+            return rc;
+        for (size_t i = 0; i < count; i++) {
+            const size_t bytes = page - at % page < size ? page - at % page : size;
+            add(&usage, nodes[i], bytes);
+            at += bytes;
+            size -= bytes;
+        }
+    }
+    *out = usage;
+    return 0;
+}
+
+/* A line ends like " N0=3 N33=5 kernelpagesize_kB=4". A file's name has " " and "=" escaped. */
+static void add_mapping(struct fabosd_mem_usage *usage, const char *line)
+{
+    static const char key[] = " kernelpagesize_kB=";
+    const char *unit = strstr(line, key);
+    const uint64_t page =
+        unit != NULL ? strtoull(unit + strlen(key), NULL, 10) << 10 : fabosd_page_size();
+    for (const char *word = strstr(line, " N"); word != NULL; word = strstr(word + 1, " N")) {
+        char *end = NULL;
+        const long node = strtol(word + 2, &end, 10);
+        if (end != word + 2 && *end == '=')
+            add(usage, node, strtoull(end + 1, NULL, 10) * page);
+    }
+}
+
+static int add_mappings(struct fabosd_mem_usage *usage, const char *dir)
+{
+    char *text = NULL;
+    char *rest = NULL;
+    const ssize_t length = fabosd_file_load(dir, "numa_maps", TEXT_LIMIT, &text);
+    if (length < 0)
+        return (int)length;
+    for (char *line = strtok_r(text, "\n", &rest); line != NULL; line = strtok_r(NULL, "\n", &rest))
+        add_mapping(usage, line);
+    free(text);
+    return 0;
+}
+
+/* For a kernel without NUMA. The second number is that of the resident pages. */
+static int add_all_to_node_zero(struct fabosd_mem_usage *usage, const char *dir)
+{
+    char text[256];
+    const ssize_t length = fabosd_file_read(dir, "statm", text, sizeof text);
+    if (length < 0)
+        return (int)length;
+    add(usage, 0, strtoull(text + strcspn(text, " "), NULL, 10) * fabosd_page_size());
+    return 0;
+}
+
+/* It asks a live thread, since a main thread that has exited shows no memory. */
+int fabosd_mem_locate_process(struct fabosd_mem_usage *out, pid_t pid)
+{
+    struct fabosd_mem_usage usage = {0};
+    struct fabosd_thread_info *threads = NULL;
+    const int count = fabosd__thread_facts(&threads, pid);
+    int rc = count < 0 ? count : -ESRCH;
+    for (int i = 0; i < count && rc == -ESRCH; i++) {
+        char dir[FABOSD__TASK_DIR_SIZE];
+        fabosd__task_dir(dir, pid, threads[i].tid);
+        rc = add_mappings(&usage, dir);
+        rc = fabosd__proc_error(rc == -ENOENT ? add_all_to_node_zero(&usage, dir) : rc);
+    }
+    free(threads);
+    if (rc == 0)
+        *out = usage;
+    return rc;
+}
