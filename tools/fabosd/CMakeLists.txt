@@ -1,14 +1,28 @@
 # An object library, so that tests can link the command against a fake kernel.
 add_library(fabosd-command-objects OBJECT
-  arguments.c cpus.c json.c main.c text.c
-  calc.c info.c run.c)
+  arguments.c cpus.c json.c launcher.c main.c map.c planning.c probes.c text.c
+  calc.c info.c plan.c run.c set.c shm.c show.c)
 fabosd_strict_target(fabosd-command-objects)
-target_link_libraries(fabosd-command-objects PUBLIC fabosd Jansson::Jansson)
+target_link_libraries(fabosd-command-objects PUBLIC fabosd-topo Jansson::Jansson)
 
 add_executable(fabosd-command)
 set_target_properties(fabosd-command PROPERTIES OUTPUT_NAME fabosd)
 target_link_libraries(fabosd-command PRIVATE fabosd-command-objects)
 
+find_program(SCDOC scdoc)
+if(SCDOC)
+  set(page ${CMAKE_CURRENT_SOURCE_DIR}/fabosd.1.scd)
+  add_custom_command(OUTPUT fabosd.1 COMMAND ${SCDOC} < ${page} > fabosd.1 DEPENDS ${page})
+  add_custom_target(fabosd-manual ALL DEPENDS fabosd.1)
+else()
+  message(STATUS "fabosd: leaving out the man page, which needs scdoc")
+endif()
+
 if(FABOSD_INSTALL)
   install(TARGETS fabosd-command)
+  install(FILES completion.bash RENAME fabosd
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+  if(SCDOC)
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/fabosd.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  endif()
 endif()

@@ -49,3 +49,12 @@ size_t choose(const char *what, const char *value, const char *const *choices, s
     }
     fail_usage("unknown %s '%s': choose from %s", what, value, all);
 }
+
+int parse_number(const char *what, const char *value, int least, int most)
+{
+    char *end = NULL;
+    const long long number = strtoll(value, &end, 10);
+    if (end == value || end[strspn(end, " \t\r\n")] != '\0' || number < least || number > most)
+        fail_usage("%s is '%s', but must be a number from %d to %d", what, value, least, most);
+    return (int)number;
+}

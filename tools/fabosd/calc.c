@@ -41,7 +41,7 @@ static json_t *render_json(const struct fabosd_cpuset *cpus, enum format format)
 
 static int calc(struct arguments *args)
 {
-    const char *cpus_argument = NULL;
+    struct selection selection = {0};
     enum format format = LIST;
     bool json = false;
     for (int code; (code = next_argument(args)) != ARGUMENTS_END;) {
@@ -49,13 +49,14 @@ static int calc(struct arguments *args)
             format = (enum format)choose("format", args->value, format_names, COUNT(format_names));
         else if (code == 'j')
             json = true;
-        else
-            take_operand(args, &cpus_argument);
+        else if (!take_selection_option(&selection, code, args->value))
+            take_operand(args, &selection.cpus);
     }
-    if (cpus_argument == NULL)
+    if (selection.cpus == NULL)
         fail_usage("no CPUs were given");
 
-    const struct fabosd_cpuset cpus = resolve_cpus(cpus_argument);
+    const struct fabosd_cpuset cpus = resolve_cpus(&selection);
+    fabosd_topo_close(selection.topo);
     if (json) {
         print_json(json_pack("{so si so so so}", "cpus", render_json(&cpus, LIST), "count",
                              fabosd_cpuset_count(&cpus), "mask", render_json(&cpus, MASK),
@@ -74,23 +75,31 @@ const struct command calc_command = {
     .summary = "work out a CPU set, and print it as a list or a mask",
     .help = "Usage: fabosd calc [OPTIONS] CPUS\n"
             "\n"
-            "Prints a CPU set. CPU numbers need not exist on this machine.\n"
+            "Prints a CPU set. Explicit CPU numbers need not exist on this machine; all other\n"
+            "selectors stay inside the inherited binding.\n"
             "\n"
-            "CPUS is one of:\n"
-            "  0-7:2,12        a list of N, N-M, N-M:STRIDE and N-M:USED/GROUP\n"
-            "  0x1055          a mask; also hwloc's 0x1,0x0 and the kernel's mask:1,00000000\n"
-            "  all, +0-3       the inherited binding; its first four CPUs\n"
-            "  @FILE           any of these from a file, where # starts a comment\n"
+            "CPUS is a mask, @FILE (where # starts a comment), or selectors between commas:\n"
+            "  0x1055              a mask; also 0x1,0x0 and the kernel's mask:1,00000000\n"
+            "  0-7:2,12            a list of N, N-M, N-M:STRIDE and N-M:USED/GROUP\n"
+            "  all, +0-3           the inherited binding; its first four CPUs\n"
+            "  cpu:LIST node:LIST  by OS number\n"
+            "  package: l3: core:  by logical index, as lstopo shows it\n"
+            "  node:1.core:0-3     the right side counts within each object on the left\n"
+            "  near:DEVICE         local to an interface, RDMA device, GPU or PCI address\n"
+            "  kind:performance    the fastest cores; also kind:efficiency\n"
+            "  isolated            the kernel's isolated CPUs\n"
             "\n"
             "Options:\n"
-            "  --format FORMAT  list (the default), mask, kernel-mask, count or omp-places\n"
-            "  --json           all formats at once\n"
-            "\n"
+            "  --format FORMAT     list (default), mask, kernel-mask, count or omp-places\n"
+            "  --json              all formats at once\n" SELECTION_HELP TOPOLOGY_HELP "\n"
             "Examples:\n"
             "  fabosd calc --format mask 0-7:2,12\n"
-            "  fabosd calc mask:$(cat /proc/irq/24/smp_affinity)\n",
+            "  fabosd calc --no-smt --exclude core:0 near:mlx5_0\n"
+            "  fabosd calc --topology 'pack:2 numa:1 core:4 pu:2' node:1.core:0\n",
     .options = (const struct option[]){{"format", required_argument, NULL, 'f'},
-                                       {"json", no_argument, NULL, 'j'},
+                                       JSON_OPTION,
+                                       SELECTION_OPTIONS,
+                                       TOPOLOGY_OPTION,
                                        {0}},
     .main = calc,
 };

@@ -25,7 +25,8 @@ struct command {
     bool exits_like_env; /* with 125 for every failure of its own */
 };
 
-extern const struct command calc_command, info_command, run_command;
+extern const struct command calc_command, info_command, plan_command, run_command, set_command,
+    shm_command, show_command;
 
 /* ---- main.c: messages, on stderr. Outside text in them needs no escaping by the caller. ---- */
 
@@ -63,14 +64,94 @@ void take_operand(const struct arguments *args, const char **slot);
 /* The position of `value` among `choices`, in either letter case. */
 size_t choose(const char *what, const char *value, const char *const *choices, size_t count);
 
+/* A decimal number within limits, with blanks around it allowed. */
+int parse_number(const char *what, const char *value, int least, int most);
+
 /* ---- cpus.c ---- */
 
-/* Turns a CPUS argument into a set. */
-struct fabosd_cpuset resolve_cpus(const char *argument);
+/* A CPUS argument and the options that bear on it. */
+struct selection {
+    const char *cpus;
+    const char *exclude;
+    const char *machine; /* --topology */
+    bool no_smt;
+    const struct fabosd_cpuset *within; /* or NULL, for the inherited binding */
+    struct fabosd_topo *topo;           /* once it is loaded; the subcommand closes it */
+};
+
+/* clang-format off */
+#define JSON_OPTION       {"json", no_argument, NULL, 'j'}
+#define BEST_EFFORT_OPTION {"best-effort", no_argument, NULL, 'b'}
+#define TOPOLOGY_OPTION   {"topology", required_argument, NULL, 't'}
+#define SELECTION_OPTIONS {"no-smt", no_argument, NULL, 's'}, {"exclude", required_argument, NULL, 'x'}
+#define PLANNING_OPTIONS                                                                           \
+    {"ranks", required_argument, NULL, 'n'}, {"cores-per-rank", required_argument, NULL, 'c'},     \
+    {"near", required_argument, NULL, 'd'}, {"oversubscribe", no_argument, NULL, 'o'}
+/* clang-format on */
+
+#define BEST_EFFORT_HELP "  --best-effort       drop the CPUs that cannot be had, with a warning\n"
+#define TOPOLOGY_HELP                                                                              \
+    "  --topology MACHINE  use an hwloc XML file or synthetic description instead\n"
+#define SELECTION_HELP                                                                             \
+    "  --no-smt            keep one thread of each core\n"                                         \
+    "  --exclude CPUS      leave these out\n"
+#define PLANNING_HELP                                                                              \
+    "  --ranks N           how many ranks share this machine\n"                                    \
+    "  --cores-per-rank T  cores for each, instead of an even share\n"                             \
+    "  --near DEVICES      put ranks next to 'nic', 'gpu', or NAME,...\n"                          \
+    "  --oversubscribe     let ranks share cores if there are too few\n"
+
+/* Returns false for an option that is not the selection's. */
+bool take_selection_option(struct selection *selection, int code, const char *value);
+
+struct fabosd_topo *topology_of(struct selection *selection);
+struct fabosd_cpuset resolve_cpus(struct selection *selection);
 
 /* Explains what a bind call with this result did not do, and gives up if it failed. */
 void check_binding(int rc, const struct fabosd_cpuset *cpus,
-                   const struct fabosd_bind_report *report);
+                   const struct fabosd_bind_report *report, const char *who);
+
+/* ---- planning.c ---- */
+
+struct planning {
+    int ranks; /* 0 if not given */
+    struct fabosd_plan_opts opts;
+};
+
+bool take_planning_option(struct planning *planning, int code, const char *value);
+
+/* Plans within the selection, which by default is "all". */
+struct fabosd_plan *make_plan(const struct planning *planning, struct selection *selection);
+
+/* ---- launcher.c ---- */
+
+struct launch {
+    const char *launcher; /* NULL if none was found */
+    int rank;             /* on this machine; -1 if unknown */
+    int ranks;            /* 0 if unknown */
+    bool bound;           /* the launcher gave this rank a binding of its own */
+};
+
+struct launch find_launch(void);
+
+/* ---- map.c ---- */
+
+/* Someone to draw on the map. A faint one shows only on cores that no other wants. */
+struct seat {
+    const struct fabosd_cpuset *cpus;
+    bool faint;
+};
+
+/* The character that stands for the seat at `index`. */
+char seat_mark(size_t index);
+
+/* Draws each node's cores in 80 columns, and who sits on them. */
+void print_map(const struct fabosd_topo *topo, const struct seat *seats, size_t count);
+
+/* ---- probes.c ---- */
+
+/* Tries each feature, and returns an array of {name, available, detail}. */
+json_t *probe_features(void);
 
 /* ---- text.c ---- */
 
@@ -83,6 +164,9 @@ size_t print_escaped(FILE *stream, const char *text, size_t length);
 
 /* Prints the line of `text` around `offset` on stderr, with a caret under that byte. */
 void print_caret(const char *text, size_t offset);
+
+/* Prints escaped text, then blanks up to `width` and at least one. */
+void print_column(const char *text, size_t width);
 
 /* These return one of a few buffers, which take turns. */
 const char *list_text(const struct fabosd_cpuset *set);

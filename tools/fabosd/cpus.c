@@ -1,10 +1,7 @@
 /* The CPUS argument, and what to say when it cannot be had. */
 #include "command.h"
 
-#include <strings.h>
-
-#define BOM   "\xef\xbb\xbf"
-#define SPACE " \t\r\n"
+#define BOM "\xef\xbb\xbf"
 
 /* Comments turn into blanks, so that offsets still point into the file. */
 static char *load_cpus_file(const char *path)
@@ -34,61 +31,41 @@ static size_t line_number(const char *text, size_t offset)
     return line;
 }
 
-static struct fabosd_cpuset inherited_cpus(void)
+bool take_selection_option(struct selection *selection, int code, const char *value)
 {
-    struct fabosd_cpuset cpus;
-    const int rc = fabosd_cpus_bound(&cpus, 0);
-    if (rc != 0)
-        fail("cannot read the inherited binding: %s", strerror(-rc));
-    return cpus;
+    if (code == 'x' && selection->exclude != NULL)
+        fail_usage("give --exclude once, with commas between its parts");
+    if (code == 'x')
+        selection->exclude = value;
+    else if (code == 't')
+        selection->machine = value;
+    else if (code == 's')
+        selection->no_smt = true;
+    return code == 'x' || code == 't' || code == 's';
 }
 
-static int pick_inherited(struct fabosd_cpuset *cpus, struct fabosd_error *err)
+struct fabosd_topo *topology_of(struct selection *selection)
 {
-    const struct fabosd_cpuset inherited = inherited_cpus();
-    const struct fabosd_cpuset positions = *cpus;
-    const int count = fabosd_cpuset_count(&inherited);
-    const int last = fabosd_cpuset_last(&positions);
-    if (last < 0 || last >= count) {
-        *err = (struct fabosd_error){0};
-        (void)snprintf(err->message, sizeof err->message,
-                       "the inherited binding has the positions +0-%d", count - 1);
-        return -ERANGE;
-    }
-    *cpus = (struct fabosd_cpuset){0};
-    for (int i = fabosd_cpuset_next(&positions, -1); i >= 0; i = fabosd_cpuset_next(&positions, i))
-        (void)fabosd_cpuset_add(cpus, fabosd_cpuset_nth(&inherited, i));
-    return 0;
+    struct fabosd_error err;
+    if (selection->topo == NULL &&
+        fabosd_topo_open(&selection->topo, selection->machine, &err) != 0)
+        fail("%s", err.message);
+    return selection->topo;
 }
 
-static int select_cpus(struct fabosd_cpuset *cpus, const char *text, struct fabosd_error *err)
-{
-    const char *start = text + strspn(text, SPACE);
-    if (strncasecmp(start, "all", 3) == 0 && start[3 + strspn(start + 3, SPACE)] == '\0') {
-        *cpus = inherited_cpus();
-        return 0;
-    }
-    if (*start != '+')
-        return fabosd_cpuset_parse(cpus, text, err);
-    int rc = fabosd_cpuset_parse(cpus, start + 1, err);
-    if (rc == 0)
-        rc = pick_inherited(cpus, err);
-    if (rc != 0)
-        err->offset += (size_t)(start + 1 - text);
-    return rc;
-}
-
-struct fabosd_cpuset resolve_cpus(const char *argument)
+static struct fabosd_cpuset select_cpus(const char *argument, const struct fabosd_select_opts *opts)
 {
     char *loaded = argument[0] == '@' ? load_cpus_file(argument + 1) : NULL;
     const char *text = loaded != NULL ? loaded : argument;
     struct fabosd_cpuset cpus;
     struct fabosd_error err;
-    const int rc = select_cpus(&cpus, text, &err);
+    const int rc = fabosd_select(&cpus, text, opts, &err);
+    if (rc == 0 && err.message[0] != '\0')
+        warn("%s", err.message);
     if (rc != 0 && loaded != NULL)
         complain("%s:%zu: %s", argument + 1, line_number(text, err.offset), err.message);
     else if (rc != 0)
-        complain("bad CPU set: %s", err.message);
+        complain("%s", err.message);
     if (rc != 0)
         print_caret(text, err.offset);
     free(loaded);
@@ -97,31 +74,48 @@ struct fabosd_cpuset resolve_cpus(const char *argument)
     return cpus;
 }
 
+struct fabosd_cpuset resolve_cpus(struct selection *selection)
+{
+    /* Left alone, the library loads this machine only for a text that needs it. */
+    struct fabosd_select_opts opts = {
+        .topo = selection->machine != NULL ? topology_of(selection) : selection->topo,
+        .flags = FABOSD_SELECT_UNCONFINED,
+        .within = selection->within,
+    };
+    struct fabosd_cpuset excluded;
+    if (selection->exclude != NULL) {
+        excluded = select_cpus(selection->exclude, &opts);
+        opts.exclude = &excluded;
+    }
+    opts.flags = selection->no_smt ? FABOSD_SELECT_NO_SMT : 0;
+    return select_cpus(selection->cpus, &opts);
+}
+
 static const char *cpu_word(const struct fabosd_cpuset *cpus)
 {
     return fabosd_cpuset_count(cpus) == 1 ? "CPU" : "CPUs";
 }
 
 void check_binding(int rc, const struct fabosd_cpuset *cpus,
-                   const struct fabosd_bind_report *report)
+                   const struct fabosd_bind_report *report, const char *who)
 {
     if (fabosd_cpuset_is_empty(cpus))
         fail("cannot bind to an empty CPU set");
     if (rc == -ENOSYS)
         fail("cannot bind: this system cannot bind threads to CPUs");
     if (rc != 0 && rc != -ENXIO)
-        fail("cannot bind to %s %s: %s", cpu_word(cpus), list_text(cpus), strerror(-rc));
+        fail("cannot bind %s to %s %s: %s", who, cpu_word(cpus), list_text(cpus), strerror(-rc));
 
     const struct fabosd_cpuset *missing = &report->missing;
     if (rc == 0 && !fabosd_cpuset_is_empty(missing))
-        warn("dropped %s %s, which this process may not use; bound to %s", cpu_word(missing),
-             list_text(missing), list_text(&report->effective));
+        warn("dropped %s %s, which %s may not use; bound to %s", cpu_word(missing),
+             list_text(missing), who, list_text(&report->effective));
     if (rc == 0)
         return;
 
     struct fabosd_cpuset rest;
     fabosd_cpuset_minus(&rest, cpus, missing);
-    complain("cannot bind to %s %s: this process may use %s", cpu_word(missing), list_text(missing),
+    complain("cannot bind to %s %s: %s may use %s", cpu_word(missing), list_text(missing), who,
              list_text(&report->allowed));
     if (!fabosd_cpuset_is_empty(&rest))
         hint("--best-effort binds to %s", list_text(&rest));

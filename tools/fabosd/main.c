@@ -8,7 +8,9 @@ enum {
     EXIT_LIKE_ENV = 125
 };
 
-static const struct command *const commands[] = {&run_command, &calc_command, &info_command};
+static const struct command *const commands[] = {&run_command,  &set_command,  &show_command,
+                                                 &calc_command, &plan_command, &info_command,
+                                                 &shm_command};
 static const struct command *current;
 
 PRINTF(2, 0) static void say(const char *prefix, const char *format, va_list args)
@@ -77,7 +79,8 @@ void *allocated(void *memory)
 
 static void print_help(void)
 {
-    puts("Usage: fabosd COMMAND [ARGUMENTS]\n\nPlaces programs on CPUs.\n\nCommands:");
+    puts("Usage: fabosd COMMAND [ARGUMENTS]\n\nPlaces programs on CPUs and NUMA "
+         "nodes.\n\nCommands:");
     for (size_t i = 0; i < COUNT(commands); i++)
         printf("  %-6s %s\n", commands[i]->name, commands[i]->summary);
     puts("\n'fabosd COMMAND --help' has options and examples, and 'fabosd --version' the version.");

@@ -51,6 +51,12 @@ size_t print_escaped(FILE *stream, const char *text, size_t length)
     return printed;
 }
 
+void print_column(const char *text, size_t width)
+{
+    const size_t printed = print_escaped(stdout, text, SIZE_MAX);
+    printf("%*s", printed < width ? (int)(width - printed) : 1, "");
+}
+
 static bool ends_line(char c)
 {
     return c == '\0' || c == '\n' || c == '\r';

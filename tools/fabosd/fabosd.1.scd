@@ -1,0 +1,152 @@
+fabosd(1)
+
+# NAME
+
+fabosd - place programs on CPUs and NUMA nodes
+
+# SYNOPSIS
+
+*fabosd run* [_options_] _cpus_ [--] _program_...++
+*fabosd run --per-rank* [_options_] [_cpus_] -- _program_...++
+*fabosd set* [_options_] _cpus_ _pid_++
+*fabosd show* [_pid_...]++
+*fabosd calc* [_options_] _cpus_++
+*fabosd plan --ranks* _n_ [_options_] [_cpus_]++
+*fabosd info*++
+*fabosd shm* list|clean
+
+# COMMANDS
+
+*run*
+	Binds, then executes the program. If a CPU or node cannot be had, nothing
+	is run.
+
+*set*
+	Rebinds every thread of a process, also those that start meanwhile. After a
+	failure all keep their old binding.
+
+*show*
+	Shows each thread's binding and last CPU, each process's memory by node, and
+	a map of the machine. It watches for 100 ms, and warns if busy threads share
+	a core. Without a _pid_ it shows itself.
+
+*calc*
+	Prints a CPU set.
+
+*plan*
+	Gives each rank whole cores. In order of priority: ranks are disjoint; they
+	are of equal size; devices are shared evenly, and a rank's cores are local
+	to its device; a rank stays within one node; ranks spread evenly over the
+	nodes.
+
+*info*
+	Tries each feature of the library, and says why some do not work here.
+
+*shm*
+	Lists shared memory, or removes the segments whose owner is proved dead.
+
+# CPUS
+
+_cpus_ is a mask (*0x1055*, *0x1,0x0*, *mask:1,00000000*), *@*_file_ (one set of
+at most 1 MiB, where *#* starts a comment), or selectors between commas:
+
+*0-7:2,12*, *0-1023:2/256*, *cpu:*_list_
+	CPU numbers, with a stride or with used/group.
+
+*all*, *+0-3*
+	The inherited binding; its first four CPUs.
+
+*node:*_list_
+	NUMA nodes, by OS number.
+
+*package:*_list_, *l3:*_list_, *core:*_list_
+	By logical index, as *lstopo*(1) shows it in the same job.
+
+*node:1.core:0-3*
+	The right side counts within each object on the left.
+
+*near:*_device_
+	Local to an interface, RDMA device, GPU or PCI address.
+
+*kind:performance*, *kind:efficiency*, *isolated*
+	The fastest and the most efficient cores; the kernel's isolated CPUs.
+
+CPU numbers, masks and *isolated* are taken as they are. All other selectors stay
+inside the inherited binding.
+
+# OPTIONS
+
+*--help*
+	Describes a command, with examples.
+
+*--json*
+	Prints the result of *show*, *calc*, *plan*, *info* or *shm* as JSON.
+
+*--no-smt*, *--exclude* _cpus_
+	Keeps one thread of each core; leaves a set out.
+
+*--topology* _machine_
+	Makes *calc* and *plan* work on an hwloc XML file or synthetic description.
+
+*--format* list|mask|kernel-mask|count|omp-places
+	How *calc* prints.
+
+*--best-effort*
+	Lets *run* and *set* drop the CPUs that cannot be had, with a warning.
+
+*--tid* _tid_
+	Makes *set* rebind one thread of the process.
+
+*--membind*, *--preferred*, *--interleave* _nodes_
+	Makes the program of *run* take memory only from these nodes, from these
+	first, or from these in turn. _nodes_ is a list, *local* or *all*.
+
+*--ranks* _n_, *--cores-per-rank* _t_, *--oversubscribe*
+	The ranks on this machine; the cores for each, instead of an even share;
+	whether ranks may share cores if there are too few.
+
+*--near* nic|gpu|_name_,...
+	Puts each rank next to a device. *nic* means the RDMA devices if there are
+	any, else the network interfaces.
+
+*--per-rank*, *--rank* _k_
+	Makes *run* take one row of the plan. Rank and count come from the options,
+	else from torchrun, Open MPI, MPICH or Slurm. If the launcher has bound the
+	rank, that binding is kept, with a warning.
+
+*--rebind*
+	Makes *--per-rank* plan from the whole cpuset, over any binding.
+
+*--all-users*
+	Makes *shm clean* remove other users' stale segments too.
+
+# ENVIRONMENT
+
+*FABOSD_DEVICE*
+	Set by *run --per-rank --near* to the rank's device.
+
+*FABOSD_LOG*
+	*error*, *warn*, *info* or *debug* sends the library's diagnostics to
+	stderr.
+
+*NO_COLOR*
+	Keeps colour out of the map, which has it only on a terminal.
+
+# EXIT STATUS
+
+*run* exits like *env*(1): with the program's status, or 125 if fabosd failed,
+126 if the program could not be run and 127 if it was not found. The others exit
+with 1 on failure and 2 on wrong usage.
+
+# EXAMPLES
+
+```
+fabosd run --membind local near:mlx5_0 ./bench
+mpirun -np 8 fabosd run --per-rank --rebind --near nic -- ./solver
+fabosd plan --ranks 4 --near gpu --topology compute-node.xml
+fabosd show $(pgrep solver)
+```
+
+# SEE ALSO
+
+*taskset*(1), *cpuset*(1), *numactl*(8), *hwloc-bind*(1), *lstopo*(1)

@@ -1,0 +1,168 @@
+/* A map of the machine: a panel for each node, and in it a character for each core. */
+#include "command.h"
+
+#include <unistd.h>
+
+enum {
+    COLUMNS = 80,
+    GROUP = 8,
+    ROW = 56,
+    LABEL = 10,
+    GAP = 2
+};
+enum {
+    NOBODY = -1,
+    SEVERAL = -2,
+    NO_NODE = FABOSD_CPU_MAX
+};
+
+struct core {
+    int node; /* or NO_NODE */
+    int seat; /* an index, NOBODY or SEVERAL */
+    bool faint;
+};
+
+struct map {
+    struct core *cores;
+    int count;
+    bool colour;
+};
+
+char seat_mark(size_t index)
+{
+    static const char marks[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    return marks[index % (sizeof marks - 1)];
+}
+
+/* Of the nodes that hold a core, its own is the one with the fewest CPUs. */
+static int node_of(const struct fabosd_topo *topo, const struct fabosd_cpuset *cpus)
+{
+    struct fabosd_cpuset nodes = {0};
+    int best = NO_NODE;
+    int fewest = FABOSD_CPU_MAX + 1;
+    (void)fabosd_topo_find(&nodes, topo, FABOSD_TOPO_NODE, cpus);
+    for (int n = fabosd_cpuset_next(&nodes, -1); n >= 0; n = fabosd_cpuset_next(&nodes, n)) {
+        struct fabosd_topo_object node;
+        if (fabosd_topo_get(&node, topo, FABOSD_TOPO_NODE, n) == 0 &&
+            fabosd_cpuset_count(&node.cpus) < fewest) {
+            fewest = fabosd_cpuset_count(&node.cpus);
+            best = n;
+        }
+    }
+    return best;
+}
+
+static struct core survey_core(const struct fabosd_topo *topo, int index, const struct seat *seats,
+                               size_t count)
+{
+    struct fabosd_topo_object object = {0};
+    (void)fabosd_topo_get(&object, topo, FABOSD_TOPO_CORE, index);
+    struct core core = {.node = node_of(topo, &object.cpus), .seat = NOBODY, .faint = true};
+    for (size_t i = 0; i < count; i++) {
+        if ((seats[i].faint && !core.faint) ||
+            !fabosd_cpuset_intersects(seats[i].cpus, &object.cpus))
+            continue;
+        core.seat = core.seat == NOBODY || core.faint != seats[i].faint ? (int)i : SEVERAL;
+        core.faint = seats[i].faint;
+    }
+    return core;
+}
+
+static void print_core(const struct map *map, const struct core *core)
+{
+    static const char *const palette[] = {"32", "33", "34", "35", "36"};
+    const int mark = core->seat == NOBODY    ? '.'
+                     : core->seat == SEVERAL ? '*'
+                                             : seat_mark((size_t)core->seat);
+    const char *style = core->faint             ? "2"
+                        : core->seat == SEVERAL ? "1;31"
+                                                : palette[(size_t)core->seat % COUNT(palette)];
+    if (map->colour)
+        printf("\033[%sm%c\033[0m", style, mark);
+    else
+        (void)putchar(mark);
+}
+
+static int panel_width(int cores)
+{
+    const int shown = cores < ROW ? cores : ROW;
+    return LABEL + shown + (shown - 1) / GROUP;
+}
+
+static void print_panel(const struct map *map, int node)
+{
+    if (node == NO_NODE)
+        printf("%-*s", LABEL, "no node");
+    else
+        printf("node %-*d", LABEL - 5, node);
+    for (int i = 0, shown = 0; i < map->count; i++) {
+        if (map->cores[i].node != node)
+            continue;
+        if (shown > 0 && shown % GROUP == 0)
+            printf(shown % ROW == 0 ? "\n%*s" : "%*s", shown % ROW == 0 ? LABEL : 1, "");
+        print_core(map, &map->cores[i]);
+        shown++;
+    }
+}
+
+/* Panels of one width, as many to a line as fit. */
+static void print_panels(const struct map *map)
+{
+    int *sizes = allocated(calloc(NO_NODE + 1, sizeof *sizes));
+    int widest = 0;
+    for (int i = 0; i < map->count; i++) {
+        const int width = panel_width(++sizes[map->cores[i].node]);
+        widest = width > widest ? width : widest;
+    }
+    const int per_line = (COLUMNS + GAP) / (widest + GAP);
+    for (int node = 0, panels = 0, padding = 0; node <= NO_NODE; node++) {
+        if (sizes[node] == 0)
+            continue;
+        if (panels++ % per_line == 0)
+            (void)putchar('\n');
+        else
+            printf("%*s", padding, "");
+        print_panel(map, node);
+        padding = widest + GAP - panel_width(sizes[node]);
+    }
+    (void)putchar('\n');
+    free(sizes);
+}
+
+static void print_nodes_without_cpus(const struct fabosd_topo *topo)
+{
+    struct fabosd_cpuset nodes = {0};
+    (void)fabosd_topo_find(&nodes, topo, FABOSD_TOPO_NODE, NULL);
+    for (int n = fabosd_cpuset_next(&nodes, -1); n >= 0; n = fabosd_cpuset_next(&nodes, n)) {
+        struct fabosd_topo_object node;
+        if (fabosd_topo_get(&node, topo, FABOSD_TOPO_NODE, n) != 0 ||
+            !fabosd_cpuset_is_empty(&node.cpus))
+            (void)fabosd_cpuset_remove(&nodes, n);
+    }
+    if (!fabosd_cpuset_is_empty(&nodes))
+        printf("nodes without CPUs: %s\n", list_text(&nodes));
+}
+
+static bool wants_colour(void)
+{
+    const char *refused = getenv("NO_COLOR");
+    const char *terminal = getenv("TERM");
+    return isatty(STDOUT_FILENO) && (refused == NULL || *refused == '\0') &&
+           (terminal == NULL || strcmp(terminal, "dumb") != 0);
+}
+
+void print_map(const struct fabosd_topo *topo, const struct seat *seats, size_t count)
+{
+    struct fabosd_cpuset indexes = {0};
+    struct map map = {.colour = wants_colour()};
+    if (fabosd_topo_find(&indexes, topo, FABOSD_TOPO_CORE, NULL) <= 0)
+        return;
+    map.cores = allocated(calloc((size_t)fabosd_cpuset_count(&indexes), sizeof *map.cores));
+    for (int i = fabosd_cpuset_next(&indexes, -1); i >= 0; i = fabosd_cpuset_next(&indexes, i))
+        map.cores[map.count++] = survey_core(topo, i, seats, count);
+
+    print_panels(&map);
+    print_nodes_without_cpus(topo);
+    puts("One character a core: the mark of who sits there, * for several, . for nobody.");
+    free(map.cores);
+}

@@ -1,0 +1,179 @@
+/* Finding out what works here by trying it. */
+#include "command.h"
+
+#include <unistd.h>
+
+enum {
+    DETAIL_SIZE = 256
+};
+
+/* Returns 0 or -errno, and may describe either in `detail`. */
+typedef int probe(int variant, char detail[DETAIL_SIZE]);
+
+static int explain(int rc, char detail[DETAIL_SIZE], const char *why)
+{
+    (void)snprintf(detail, DETAIL_SIZE, "%s", why);
+    return rc;
+}
+
+static int probe_binding(int variant, char detail[DETAIL_SIZE])
+{
+    struct fabosd_cpuset bound;
+    (void)variant;
+    int rc = fabosd_cpus_bound(&bound, 0);
+    if (rc == 0)
+        rc = fabosd_bind_process(0, &bound, 0, NULL);
+    return rc == -ENOTSUP ? explain(0, detail, "threads only: processes need their own /proc") : rc;
+}
+
+static int probe_pollset(int backend, char detail[DETAIL_SIZE])
+{
+    const struct fabosd_pollset_opts opts = {.backend = (enum fabosd_poll_backend)backend};
+    struct fabosd_pollset *set = NULL;
+    struct fabosd_pollset *automatic = NULL;
+    const int rc = fabosd_pollset_open(&set, &opts);
+    if (rc == 0 && fabosd_pollset_open(&automatic, NULL) == 0 &&
+        fabosd_pollset_backend(automatic) == opts.backend)
+        explain(0, detail, "the default");
+    fabosd_pollset_close(automatic);
+    fabosd_pollset_close(set);
+    return rc;
+}
+
+static int probe_reserved_pages(int variant, char detail[DETAIL_SIZE])
+{
+    struct fabosd_pages pages = {0};
+    (void)variant;
+    const int rc =
+        fabosd_pages_map(&pages, 1, &(struct fabosd_pages_opts){.huge = FABOSD_HUGE_REQUIRE});
+    if (rc == 0)
+        explain(0, detail, size_text(pages.page_size));
+    (void)fabosd_pages_unmap(&pages);
+    if (rc == -ENOMEM)
+        return explain(rc, detail, "none is free, or a cgroup limit forbids them");
+    return rc == -ENOTSUP ? explain(rc, detail, "the kernel offers none") : rc;
+}
+
+static int probe_transparent_pages(int variant, char detail[DETAIL_SIZE])
+{
+    /* No reserved page has this size, so they are out of the running. */
+    const struct fabosd_pages_opts opts = {.huge = FABOSD_HUGE_PREFER, .huge_size = 1};
+    struct fabosd_pages pages = {0};
+    (void)variant;
+    int rc = fabosd_pages_map(&pages, 1, &opts);
+    if (rc == 0 && pages.backing == FABOSD_BACKING_TRANSPARENT)
+        explain(0, detail, size_text(pages.page_size));
+    else if (rc == 0)
+        rc = explain(-ENOTSUP, detail, "switched off, or out of this OS layer's reach");
+    (void)fabosd_pages_unmap(&pages);
+    return rc;
+}
+
+static int try_segment(const struct fabosd_shm_opts *opts)
+{
+    char name[32];
+    struct fabosd_shm *shm = NULL;
+    (void)snprintf(name, sizeof name, "info-%llx",
+                   (unsigned long long)fabosd_clock_ns() ^ (unsigned long long)getpid() << 40);
+    const int rc = fabosd_shm_create(&shm, name, 1, opts);
+    fabosd_shm_close(shm);
+    return rc;
+}
+
+static int probe_shm(int flag, char detail[DETAIL_SIZE])
+{
+    const int rc = try_segment(&(struct fabosd_shm_opts){.flags = (uint32_t)flag});
+    if (rc == -ENOTSUP && flag == FABOSD_SHM_REQUIRE_RESERVED)
+        return explain(rc, detail, "the system promises no space: a touch can fail later");
+    if (rc == -ENOTSUP && flag == FABOSD_SHM_REQUIRE_RECOVERY)
+        return explain(rc, detail, "an owner's death cannot be proved, so nothing is reclaimed");
+    return rc;
+}
+
+static int probe_huge_shm(int variant, char detail[DETAIL_SIZE])
+{
+    (void)variant;
+    const int rc = try_segment(&(struct fabosd_shm_opts){.huge = FABOSD_HUGE_REQUIRE});
+    return rc == -ENOTSUP || rc == -ENOSYS
+               ? explain(rc, detail, "this kernel cannot be made to give them")
+               : rc;
+}
+
+static int probe_topology(int devices, char detail[DETAIL_SIZE])
+{
+    struct fabosd_topo *topo = NULL;
+    struct fabosd_error err;
+    int rc = fabosd_topo_open(&topo, NULL, &err);
+    if (rc != 0)
+        return explain(rc, detail, err.message);
+
+    struct fabosd_cpuset numbers;
+    struct fabosd_device device;
+    size_t count = 0;
+    size_t located = 0;
+    if (devices) {
+        for (; (rc = fabosd_device_at(&device, topo, count)) == 0; count++)
+            located += !fabosd_cpuset_is_empty(&device.nodes);
+        if (rc == -ENOENT)
+            (void)snprintf(detail, DETAIL_SIZE, "%zu found, %zu of known locality", count, located);
+    } else {
+        (void)snprintf(detail, DETAIL_SIZE, "nodes %d, cores %d",
+                       fabosd_topo_find(&numbers, topo, FABOSD_TOPO_NODE, NULL),
+                       fabosd_topo_find(&numbers, topo, FABOSD_TOPO_CORE, NULL));
+    }
+    fabosd_topo_close(topo);
+    return rc == -ENOENT ? 0 : rc;
+}
+
+static int probe_placement(int variant, char detail[DETAIL_SIZE])
+{
+    struct fabosd_cpuset nodes;
+    struct fabosd_mem_policy *policy = NULL;
+    struct fabosd_pages pages = {0};
+    (void)variant;
+    int rc = fabosd_mem_nodes_allowed(&nodes);
+    if (rc == 0)
+        rc = fabosd_mem_policy_open(&policy, FABOSD_MEM_BIND, &nodes, NULL);
+    if (rc == 0)
+        rc = fabosd_pages_map(&pages, 1, &(struct fabosd_pages_opts){.policy = policy});
+    if (rc == 0)
+        (void)snprintf(detail, DETAIL_SIZE, "memory on nodes %s", list_text(&nodes));
+    (void)fabosd_pages_unmap(&pages);
+    fabosd_mem_policy_close(policy);
+    return rc == -EPERM ? explain(rc, detail, "forbidden, as by a container's seccomp profile")
+                        : rc;
+}
+
+static const struct feature {
+    const char *name;
+    probe *try_it;
+    int variant;
+} features[] = {
+    {"binding", probe_binding, 0},
+    {"topology", probe_topology, false},
+    {"devices", probe_topology, true},
+    {"numa-policies", probe_placement, 0},
+    {"pollset-poll", probe_pollset, FABOSD_POLL_POLL},
+    {"pollset-epoll", probe_pollset, FABOSD_POLL_EPOLL},
+    {"pollset-kqueue", probe_pollset, FABOSD_POLL_KQUEUE},
+    {"reserved-huge-pages", probe_reserved_pages, 0},
+    {"transparent-huge-pages", probe_transparent_pages, 0},
+    {"shm", probe_shm, 0},
+    {"shm-reservation", probe_shm, FABOSD_SHM_REQUIRE_RESERVED},
+    {"shm-recovery", probe_shm, FABOSD_SHM_REQUIRE_RECOVERY},
+    {"shm-huge-pages", probe_huge_shm, 0},
+};
+
+json_t *probe_features(void)
+{
+    json_t *all = allocated(json_array());
+    for (size_t i = 0; i < COUNT(features); i++) {
+        char detail[DETAIL_SIZE] = "";
+        const int rc = features[i].try_it(features[i].variant, detail);
+        if (rc != 0 && detail[0] == '\0')
+            explain(rc, detail, rc == -ENOSYS ? "this OS layer lacks it" : strerror(-rc));
+        append_json(all, json_pack("{ss sb so}", "name", features[i].name, "available", rc == 0,
+                                   "detail", text_to_json(detail)));
+    }
+    return all;
+}
