@@ -88,10 +88,11 @@ need() {
 }
 
 need_to_build() {
-    need "gcc libc6-dev make cmake libjansson-dev" "cmake-core jansson" "cmake jansson"
+    need "gcc libc6-dev make cmake libhwloc-dev libnuma-dev libjansson-dev scdoc" \
+        "cmake-core hwloc2 jansson scdoc" "cmake hwloc jansson scdoc"
 }
 
 need_to_test() {
     need_to_build
-    need libcunit1-dev cunit cunit
+    need "libcunit1-dev hwloc-nox iproute2 mpich openmpi-bin" cunit cunit
 }

@@ -15,14 +15,21 @@ if(TARGET test_fake_cpus)
   set(fake $<TARGET_FILE:fabosd-fake>)
 endif()
 
+add_executable(subject subject.c)
+fabosd_target(subject)
+target_link_libraries(subject PRIVATE fabosd)
+
 # Each function test_<name> of a script is the test command.<script>.<name>.
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
-foreach(script calc info main run)
+foreach(script calc info interactive main memory mpi plan ranks run set shm show)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script}.sh)
   file(STRINGS ${script}.sh lines REGEX "^test_")
   foreach(line IN LISTS lines)
     string(REGEX REPLACE "^test_([a-z0-9_]+).*" "\\1" name "${line}")
     fabosd_test(command.${script}.${name} sh ${here}/harness.sh ${here}/${script}.sh ${name}
-                ${FABOSD_OS} $<TARGET_FILE:fabosd-command> ${fake})
+                ${FABOSD_OS} $<TARGET_FILE:fabosd-command> ${fake} $<TARGET_FILE:subject>)
+    if(script MATCHES "^(interactive|mpi)$")
+      set_property(TEST command.${script}.${name} APPEND PROPERTY LABELS host)
+    endif()
   endforeach()
 endforeach()

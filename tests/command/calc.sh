@@ -23,7 +23,7 @@ test_takes_cpu_numbers_as_they_are() {
 
 test_error_points_at_the_fault() {
     exits 1 calc 0-3,7-5
-    is err "fabosd: bad CPU set: the range runs backwards: write 5-7
+    is err "fabosd: the range runs backwards: write 5-7
   0-3,7-5
       ^"
     refuses 1 "write mask: before it" calc 00000003
@@ -72,4 +72,28 @@ test_positions_count_within_sparse_cpus() {
 test_positions_count_within_a_cpuset() {
     on_fake_kernel 2,4 2,4
     prints 2,4 calc +0,1
+}
+
+test_selectors_work_on_another_machine() {
+    machine="pack:2 numa:1 core:4 pu:2"
+    prints 8-9 calc --topology "$machine" node:1.core:0
+    prints 2,4,6 calc --topology "$machine" --no-smt --exclude core:0 node:0
+    prints 0-15 calc --topology "$machine" all
+    printf '\357\273\277# the far node\r\n\r\nNODE:1.core:0-1\r\n' >selectors
+    prints 8-11 calc --topology "$machine" @selectors
+    refuses 1 0-7 calc --topology "$machine" core:8
+}
+
+test_unloadable_topology_is_never_this_machine() {
+    refuses 1 absent.xml calc --topology absent.xml all
+    printf '<?xml version="1.0"?>\n<topology version="2.0">\n<object type="Mach' >cut.xml
+    refuses 1 cut.xml calc --topology cut.xml 0
+    refuses 1 nonsense plan --ranks 1 --topology nonsense
+}
+
+test_near_follows_the_device() {
+    needs_three_nodes
+    prints 4-7 calc near:eth0
+    refuses 1 eth0 calc near:eth7
+    refuses 1 "no CPUs" calc node:2
 }

@@ -1,8 +1,8 @@
 #!/bin/sh
-# harness.sh SCRIPT NAME OS FABOSD FAKE: runs the function test_NAME of SCRIPT in an empty folder.
-# FAKE is the command on a fake kernel, or "none".
+# harness.sh SCRIPT NAME OS FABOSD FAKE SUBJECT: runs the function test_NAME of SCRIPT in an empty folder.
+# FAKE is the command on a fake kernel, or "none". SUBJECT is the program made from subject.c.
 set -eu
-script=$1 name=$2 os=$3 program=$4 fake=$5
+script=$1 name=$2 os=$3 program=$4 fake=$5 subject=$6
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -31,19 +31,57 @@ on_fake_kernel() {
     use_program "$fake"
 }
 
+needs_two_cpus() {
+    needs_binding
+    [ "$(./fabosd calc --format count all)" -ge 2 ] || skip "needs two CPUs"
+}
+
+# The machine that the NUMA tests are written for.
+needs_three_nodes() {
+    nodes=$(cat /sys/devices/system/node/node[0-9]*/cpulist 2>/dev/null | tr '\n' /)
+    [ "$os $nodes" = "linux 0-3/4-7//" ] || skip "needs three nodes, with CPUs 0-3, 4-7 and none"
+}
+
+run_subject() {
+    # shellcheck disable=SC2086 # a command prefix
+    exec ${FABOSD_TEST_EMULATOR:-} "$subject" "$@"
+}
+
+# start_subject MODE [NAME]: sets $pid. The subject ends with stop_subject, or with the test.
+start_subject() {
+    mkfifo to-subject from-subject
+    run_subject "$@" <to-subject >from-subject &
+    pid=$!
+    exec 3>to-subject
+    read -r _ <from-subject
+    rm to-subject from-subject
+}
+
+stop_subject() {
+    exec 3>&-
+    wait "$pid"
+}
+
 fail() {
-    printf 'failed: %s\nafter: fabosd %s\n--- stdout\n' "$*" "${last:-}"
+    printf 'failed: %s\nafter: %s\n--- stdout\n' "$*" "${last:-}"
+    touch out err
     cat out
     echo "--- stderr"
     cat err
     exit 1
 }
 
+# attempt COMMAND...: must succeed; what it prints is kept in the files out and err.
+attempt() {
+    last=$*
+    "$@" >out 2>err </dev/null || fail "the status is $?"
+}
+
 # exits STATUS ARGUMENT...: runs fabosd, and keeps what it prints in the files out and err.
 exits() {
     wanted=$1
     shift
-    last=$*
+    last="fabosd $*"
     status=0
     ./fabosd "$@" >out 2>err || status=$?
     [ "$status" = "$wanted" ] || fail "the status is $status, not $wanted"

@@ -1,8 +1,7 @@
-/* fabosd info: what works here, found out by trying it. */
+/* fabosd info: this machine, the library's features on it, and the settings. */
 #include "command.h"
 
 enum {
-    DETAIL_SIZE = 256,
     MAX_PAGE_SIZES = 16
 };
 
@@ -97,7 +96,7 @@ static int info(struct arguments *args)
     json_t *report =
         allocated(json_pack("{so ss so so so so}", "version", version, "os", fabosd_os_name(),
                             "cpus", gather_cpus(), "page_sizes", gather_page_sizes(), "features",
-                            gather_features(), "settings", gather_settings()));
+                            probe_features(), "settings", gather_settings()));
     if (json) {
         print_json(report);
     } else {
@@ -117,6 +116,6 @@ const struct command info_command = {
             "Examples:\n"
             "  fabosd info\n"
             "  FABOSD_LOG=debug fabosd info --json\n",
-    .options = (const struct option[]){{"json", no_argument, NULL, 'j'}, {0}},
+    .options = (const struct option[]){JSON_OPTION, {0}},
     .main = info,
 };

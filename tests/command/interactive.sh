@@ -1,0 +1,47 @@
+# shellcheck shell=sh disable=SC2154 # harness.sh sets the variables
+
+sources=$(dirname "$script")/../../tools/fabosd
+
+# completes RESULT WORD...: as bash would split the line, with the cursor in the last word.
+completes() {
+    command -v bash >/dev/null || skip "needs bash"
+    result=$1
+    shift
+    # shellcheck disable=SC2016 # for the inner shell
+    attempt bash -c '. "$0"; COMP_WORDS=(./fabosd "$@"); COMP_CWORD=$#; _fabosd ./fabosd
+        printf "%s\n" "${COMPREPLY[@]}" | sort -u | xargs' "$sources/completion.bash" "$@"
+    is out "$result"
+}
+
+test_commands_options_and_values_complete() {
+    completes "set shm show" s
+    completes "--per-rank --preferred" run --p
+    completes kernel-mask calc --format k
+    completes kernel-mask calc --format = k
+    completes "near: node:" run --membind local n
+    completes performance calc kind : p
+    completes clean shm c
+    completes uname run core : 0 uname
+}
+
+test_manual_names_every_command_and_option() {
+    exits 0 --help
+    sed -n 's/^  \([a-z]*\) .*/\1/p' out >commands
+    while read -r command; do
+        has "$sources/fabosd.1.scd" "*$command*"
+        ./fabosd help "$command" | sed -n 's/^  \(--[a-z-]*\).*/\1/p' >options
+        while read -r option; do
+            has "$sources/fabosd.1.scd" "*$option*"
+        done <options
+    done <commands
+}
+
+test_colour_is_only_for_terminals_that_want_it() {
+    script --version 2>/dev/null | grep -q util-linux || skip "needs util-linux's script"
+    line="./fabosd plan --ranks 2 --topology 'core:2 pu:1'"
+    NO_COLOR='' TERM=xterm script -qec "$line" /dev/null >out </dev/null
+    has out "${escape}[32m0"
+    NO_COLOR=1 TERM=xterm script -qec "$line" /dev/null >out </dev/null
+    has out "node 0    01"
+    lacks out "$escape"
+}

@@ -1,0 +1,34 @@
+# shellcheck shell=sh disable=SC2154 # harness.sh sets the variables
+
+# policy_is POLICY ARGUMENT...: what the kernel shows for the program's stack.
+policy_is() {
+    policy=$1
+    shift
+    exits 0 run "$@" -- grep stack /proc/self/numa_maps
+    has out " $policy stack"
+}
+
+test_policy_reaches_the_program() {
+    [ "$os" = linux ] || skip "needs the linux layer"
+    [ -e /proc/self/numa_maps ] || skip "needs a kernel with NUMA"
+    ./fabosd info | grep -q 'numa-policies *yes' || skip "needs memory policies"
+    policy_is bind:0 --membind 0 all
+    policy_is prefer:0 --preferred 0 all
+    policy_is interleave:0 --interleave=0 all
+}
+
+test_local_means_the_nodes_of_the_cpus() {
+    needs_three_nodes
+    policy_is bind:1 --membind local near:eth0
+    policy_is interleave:0-1 --interleave LOCAL 3-4
+    policy_is interleave:0-2 --interleave all 0
+    policy_is bind:2 --membind 2 0
+}
+
+test_bad_nodes_run_nothing() {
+    needs_binding
+    refuses 125 "node 999" run --membind 999 all touch ran
+    refuses 125 "bad nodes" run --preferred nearby all touch ran
+    refuses 125 "only one of" run --membind 0 --interleave 0 all touch ran
+    [ ! -e ran ] || fail "the program ran"
+}

@@ -1,0 +1,37 @@
+# shellcheck shell=sh disable=SC2154 # harness.sh sets the variables
+
+# disjoint_under FABOSD-OPTION MPIRUN ARGUMENT...: two ranks, in a network namespace of their own.
+disjoint_under() {
+    option=$1
+    shift
+    needs_binding
+    command -v "$1" >/dev/null || skip "needs $1"
+    ./fabosd plan --ranks 2 >/dev/null 2>&1 || skip "needs two cores"
+    unshare -rn ip link set lo up 2>/dev/null || skip "needs a network namespace"
+
+    # shellcheck disable=SC2016,SC2086 # for the inner shell; the option may be none
+    attempt env TMPDIR="$work" timeout 120 unshare -rn sh -c 'ip link set lo up && exec "$@"' sh "$@" -np 2 \
+        ./fabosd run --per-rank $option -- ./fabosd calc all
+    [ "$(wc -l <out)" = 2 ] || fail "not two ranks"
+    first=$(head -n 1 out) second=$(tail -n 1 out)
+    [ "$(./fabosd calc --exclude "$first" "$second")" = "$second" ] || fail "the ranks overlap"
+}
+
+# holds_under MPIRUN ARGUMENT...
+holds_under() {
+    disjoint_under "" "$@" -bind-to none
+    lacks err "keeps CPUs"
+    disjoint_under "" "$@" -bind-to core
+    has err "rank 0 keeps CPUs"
+    has err "rank 1 keeps CPUs"
+    disjoint_under --rebind "$@" -bind-to core
+    lacks err "keeps CPUs"
+}
+
+test_open_mpi_ranks_are_disjoint() {
+    holds_under mpirun.openmpi --allow-run-as-root
+}
+
+test_mpich_ranks_are_disjoint() {
+    holds_under mpirun.mpich -hosts 127.0.0.1
+}
