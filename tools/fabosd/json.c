@@ -1,19 +1,19 @@
 /* Results as JSON. */
 #include "command.h"
 
-#define REPLACEMENT "\xef\xbf\xbd"
+static const char replacement[] = {'\xef', '\xbf', '\xbd'};
 
 json_t *text_to_json(const char *text)
 {
     if (text == NULL)
         return json_null();
-    char *valid = allocated(malloc(strlen(text) * strlen(REPLACEMENT) + 1));
+    char *valid = allocated(malloc(strlen(text) * sizeof replacement + 1));
     size_t length = 0;
     while (*text != '\0') {
         uint32_t code = 0;
         const size_t size = decode_character(text, &code);
-        const size_t stored = size > 0 ? size : strlen(REPLACEMENT);
-        memcpy(valid + length, size > 0 ? text : REPLACEMENT, stored);
+        const size_t stored = size > 0 ? size : sizeof replacement;
+        memcpy(valid + length, size > 0 ? text : replacement, stored);
         length += stored;
         text += size > 0 ? size : 1;
     }

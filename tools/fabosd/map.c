@@ -114,7 +114,7 @@ static void print_panels(const struct map *map)
         const int width = panel_width(++sizes[map->cores[i].node]);
         widest = width > widest ? width : widest;
     }
-    const int per_line = (COLUMNS + GAP) / (widest + GAP);
+    const int per_line = widest * 2 < COLUMNS ? (COLUMNS + GAP) / (widest + GAP) : 1;
     for (int node = 0, panels = 0, padding = 0; node <= NO_NODE; node++) {
         if (sizes[node] == 0)
             continue;

@@ -41,6 +41,24 @@ static void print_segment(void *any, const char *name, const struct fabosd_shm_i
     (void)putchar('\n');
 }
 
+static void walk_segments(bool clean, uint32_t flags, bool json)
+{
+    bool any = false;
+    json_t *segments = json ? allocated(json_array()) : NULL;
+    fabosd_shm_visit *visit = json ? add_segment : print_segment;
+    void *arg = json ? (void *)segments : &any;
+    const int count = clean ? fabosd_shm_clean(flags, visit, arg) : fabosd_shm_list(visit, arg);
+    /* Also after a failure, since what was removed before it is gone. */
+    if (json && (count >= 0 || json_array_size(segments) > 0))
+        print_json(json_pack("{sO}", clean ? "removed" : "segments", segments));
+    json_decref(segments);
+    if (count < 0)
+        fail("cannot %s shared memory: %s", clean ? "clean" : "list",
+             count == -ENOSYS ? "this system cannot list it" : strerror(-count));
+    if (!json && clean)
+        printf("removed %d stale segment%s\n", count, count == 1 ? "" : "s");
+}
+
 static int shm(struct arguments *args)
 {
     static const char *const actions[] = {"list", "clean"};
@@ -59,20 +77,7 @@ static int shm(struct arguments *args)
     if (action == NULL || (flags != 0 && !clean))
         fail_usage(action == NULL ? "say list or clean" : "--all-users goes with clean");
 
-    bool any = false;
-    json_t *segments = json ? allocated(json_array()) : NULL;
-    fabosd_shm_visit *visit = json ? add_segment : print_segment;
-    void *arg = json ? (void *)segments : &any;
-    const int count = clean ? fabosd_shm_clean(flags, visit, arg) : fabosd_shm_list(visit, arg);
-    /* Also after a failure, since what was removed before it is gone. */
-    if (json && (count >= 0 || json_array_size(segments) > 0))
-        print_json(json_pack("{sO}", clean ? "removed" : "segments", segments));
-    json_decref(segments);
-    if (count < 0)
-        fail("cannot %s shared memory: %s", actions[clean],
-             count == -ENOSYS ? "this system cannot list it" : strerror(-count));
-    if (!json && clean)
-        printf("removed %d stale segment%s\n", count, count == 1 ? "" : "s");
+    walk_segments(clean, flags, json);
     return EXIT_SUCCESS;
 }
 
