@@ -17,17 +17,28 @@ size_t fabosd__shm_huge_size(void)
     return fabosd__pmd_size();
 }
 
-/* The kernel collapses only a range that holds at least one page. */
+/* A huge page goes to the node of its one small page, which an interleaving policy picks by that
+ * page's index. This index counts up with the huge pages, modulo any usual number of nodes. */
+static size_t seed_of(size_t offset, size_t huge_size)
+{
+    const size_t period = 480;
+    const size_t page = fabosd_page_size();
+    const size_t shift = (offset / huge_size + period - offset / page % period) % period;
+    return offset + shift * page % huge_size;
+}
+
+/* The kernel collapses only a range that holds at least one page, and Linux 6.1 only if that page
+ * is mapped. */
 static int collapse(int fd, char *base, size_t offset, size_t huge_size)
 {
+    const size_t seed = seed_of(offset, huge_size);
     int rc;
     do {
-        rc = -posix_fallocate(fd, (off_t)offset, 1);
+        rc = -posix_fallocate(fd, (off_t)seed, 1);
     } while (rc == -EINTR);
     if (rc != 0)
         return rc;
-    /* Linux 6.1 answers EINVAL for a range that has no page table yet. */
-    (void)*(volatile char *)(base + offset);
+    (void)*(volatile char *)(base + seed);
     int tries = 0;
     do {
         rc = fabosd__check(madvise(base + offset, huge_size, MADV_COLLAPSE));
