@@ -3,7 +3,7 @@ fabosd_archive(fabosd fabosd
   core/cond.c core/lock.c
   core/cpuset.c core/cpuset_format.c core/cpuset_parse.c
   core/file_values.c
-  core/log.c core/settings.c
+  core/log.c core/message.c core/settings.c
   core/pages.c
   core/poll_table.c core/pollset.c core/pollset_export.c core/pollset_wait.c core/wakeup.c
   core/shm.c core/shm_attach.c core/shm_create.c core/shm_inspect.c core/shm_names.c
@@ -17,7 +17,7 @@ target_compile_definitions(fabosd PRIVATE FABOSD_OS_NAME="${FABOSD_OS}")
 if(FABOSD_OS STREQUAL "linux")
   target_sources(fabosd PRIVATE
     linux/affinity.c linux/dir.c linux/epoll.c linux/page_sizes.c linux/pages.c linux/shm.c
-    linux/shm_huge.c linux/thread_busy.c linux/thread_facts.c linux/threads.c
+    linux/shm_huge.c linux/thread_busy.c linux/thread_facts.c linux/thread_stat.c linux/threads.c
     unix/shm_reserve.c unix/wakeup_eventfd.c)
 elseif(FABOSD_OS STREQUAL "freebsd")
   target_sources(fabosd PRIVATE

@@ -1,12 +1,9 @@
 include(FabosdTest)
 
 add_subdirectory(support)
-foreach(part base bind command cpuset pages pollset shm)
+foreach(part base bind command cpuset numa pages pollset shm threads topo)
   add_subdirectory(${part})
 endforeach()
 if(TARGET freebsd_model)
   add_subdirectory(freebsd-model)
 endif()
-add_subdirectory(topo)
-add_subdirectory(threads)
-add_subdirectory(numa)

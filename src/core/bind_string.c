@@ -1,20 +1,5 @@
 /* Binding the calling thread from text, with a message for whoever typed it. */
-#include "core/util.h"
-
-#include <stdio.h>
-
-enum {
-    LIST_SIZE = 96
-};
-
-/* Falls back on a summary for a list that would not fit a message. */
-static const char *brief(const struct fabosd_cpuset *set, char text[LIST_SIZE])
-{
-    if (fabosd_cpuset_format(set, FABOSD_CPUSET_LIST, text, LIST_SIZE) < 0)
-        (void)snprintf(text, LIST_SIZE, "%d,...,%d (%d in all)", fabosd_cpuset_next(set, -1),
-                       fabosd_cpuset_last(set), fabosd_cpuset_count(set));
-    return text;
-}
+#include "core/message.h"
 
 static const char *cause(int rc, const struct fabosd_cpuset *cpus)
 {
@@ -33,16 +18,14 @@ static const char *cause(int rc, const struct fabosd_cpuset *cpus)
 static void explain(struct fabosd_error *err, const struct fabosd_cpuset *cpus,
                     const struct fabosd_bind_report *report, int rc)
 {
-    char missing[LIST_SIZE];
-    char allowed[LIST_SIZE];
     *err = (struct fabosd_error){0};
     if (rc != 0 && rc != -ENXIO)
-        (void)snprintf(err->message, sizeof err->message, "%s", cause(rc, cpus));
+        fabosd__say(err, 0, "%s", cause(rc, cpus));
     else if (!fabosd_cpuset_is_empty(&report->missing))
-        (void)snprintf(err->message, sizeof err->message, "%s CPU%s %s: this thread may use %s",
-                       rc == 0 ? "dropped" : "cannot bind to",
-                       fabosd_cpuset_count(&report->missing) > 1 ? "s" : "",
-                       brief(&report->missing, missing), brief(&report->allowed, allowed));
+        fabosd__say(err, 0, "%s CPU%s %s: this thread may use %s",
+                    rc == 0 ? "dropped" : "cannot bind to",
+                    fabosd_cpuset_count(&report->missing) > 1 ? "s" : "",
+                    fabosd__listed(&report->missing).text, fabosd__listed(&report->allowed).text);
 }
 
 int fabosd_bind_string(const char *text, uint32_t flags, struct fabosd_error *err)

@@ -1,8 +1,6 @@
 /* Formats diagnostics and hands them to the caller's logger, or to stderr. */
-#undef _GNU_SOURCE /* for POSIX's strerror_r() */
-#define _DEFAULT_SOURCE 1
-
 #include "core/log.h"
+#include "core/message.h"
 
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -75,15 +73,14 @@ int fabosd__log(enum fabosd_log_level level, int rc, const char *format, ...)
     struct fabosd_logger logger;
     if (find_logger(&logger, level)) {
         char line[LINE_SIZE];
-        char cause[96];
         va_list args;
         va_start(args, format);
-        (void)vsnprintf(line, sizeof line - sizeof cause - 2, format, args);
+        (void)vsnprintf(line, sizeof line - sizeof(struct fabosd__phrase) - 2, format, args);
         va_end(args);
 
         const size_t length = strlen(line);
-        if (rc != 0 && strerror_r(-rc, cause, sizeof cause) == 0)
-            (void)snprintf(line + length, sizeof line - length, ": %s", cause);
+        if (rc != 0)
+            (void)snprintf(line + length, sizeof line - length, ": %s", fabosd__cause(rc).text);
         emit(&logger, level, line);
     }
     errno = saved_errno;

@@ -27,4 +27,7 @@ static inline int fabosd__proc_error(int rc)
 /* Parses the text of a thread's "stat". Pure. Errors: -ESRCH if the thread has ended; -EBADMSG. */
 int fabosd__parse_thread_stat(struct fabosd_thread_info *out, const char *text, int64_t tick_ns);
 
+/* Reads and parses it, and returns the letter of the thread's state. */
+int fabosd__read_thread_stat(struct fabosd_thread_info *out, pid_t pid, pid_t tid);
+
 #endif

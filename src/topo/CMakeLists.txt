@@ -13,7 +13,7 @@ foreach(package IN LISTS packages)
 endforeach()
 
 fabosd_archive(fabosd-topo topo
-  devices.c load.c message.c snapshot.c snapshot_devices.c source.c topo.c
+  devices.c load.c snapshot.c snapshot_devices.c source.c topo.c
   plan.c plan_devices.c plan_place.c plan_report.c
   select.c select_parse.c select_term.c)
 target_link_libraries(fabosd-topo PUBLIC fabosd PRIVATE ${libraries})

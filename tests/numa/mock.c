@@ -122,7 +122,7 @@ TEST(each_kind_of_missing_node_explains_itself)
     check_refused("0-2", "cannot bind memory to node 1: no memory there" MAY_USE);
     check_refused("2,33", "cannot bind memory to node 2: outside the cpuset" MAY_USE);
     check_refused("2000-8000:2",
-                  "cannot bind memory to nodes 3001 of 2000-8000: no such node" MAY_USE);
+                  "cannot bind memory to nodes 2000,...,8000 (3001 in all): no such node" MAY_USE);
     machine.online = NULL;
     check_refused("2", "cannot bind memory to node 2: not available" MAY_USE);
 }

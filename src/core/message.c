@@ -2,7 +2,7 @@
 #undef _GNU_SOURCE /* for POSIX's strerror_r() */
 #define _DEFAULT_SOURCE 1
 
-#include "topo/message.h"
+#include "core/message.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -28,8 +28,9 @@ struct fabosd__phrase fabosd__listed(const struct fabosd_cpuset *set)
     struct fabosd__phrase phrase = {"none"};
     if (!fabosd_cpuset_is_empty(set) &&
         fabosd_cpuset_format(set, FABOSD_CPUSET_LIST, phrase.text, sizeof phrase.text) < 0)
-        (void)snprintf(phrase.text, sizeof phrase.text, "%d of %d-%d", fabosd_cpuset_count(set),
-                       fabosd_cpuset_next(set, -1), fabosd_cpuset_last(set));
+        (void)snprintf(phrase.text, sizeof phrase.text, "%d,...,%d (%d in all)",
+                       fabosd_cpuset_next(set, -1), fabosd_cpuset_last(set),
+                       fabosd_cpuset_count(set));
     return phrase;
 }
 

@@ -1,6 +1,6 @@
-/* Messages for whoever typed a selector or asked for a plan. */
-#ifndef FABOSD_TOPO_MESSAGE_H
-#define FABOSD_TOPO_MESSAGE_H
+/* Messages for a person, in a struct fabosd_error. */
+#ifndef FABOSD_CORE_MESSAGE_H
+#define FABOSD_CORE_MESSAGE_H
 
 #include "core/util.h"
 
