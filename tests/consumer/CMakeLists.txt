@@ -28,3 +28,6 @@ foreach(program consumer_c consumer_cxx)
   target_compile_options(${program} PRIVATE -Wall -Wextra -Wpedantic -Werror)
   target_link_libraries(${program} PRIVATE fabosd::fabosd)
 endforeach()
+
+add_executable(consumer_topo consumer_topo.c)
+target_link_libraries(consumer_topo PRIVATE fabosd::topo)
