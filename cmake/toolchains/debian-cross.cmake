@@ -15,6 +15,9 @@ set(cross_libraries ${CMAKE_FIND_ROOT_PATH}/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE
 set(CMAKE_C_STANDARD_INCLUDE_DIRECTORIES
   ${CMAKE_FIND_ROOT_PATH}/usr/include/${CMAKE_LIBRARY_ARCHITECTURE})
 
+# A test that becomes another user may be unable to read that folder.
+set(CUnit_LIBRARY ${cross_libraries}/libcunit.a CACHE FILEPATH "" FORCE)
+
 # Unlike the newer RUNPATH, an RPATH also finds the libraries that libraries need.
 set(CMAKE_EXE_LINKER_FLAGS_INIT
   "-Wl,--disable-new-dtags,-rpath,${cross_libc}/lib:${cross_libraries}")

@@ -93,8 +93,9 @@ int fabosd__pages_populate(void *addr, size_t size)
     do {
         rc = fabosd__check(madvise(addr, size, MADV_POPULATE_WRITE));
     } while (rc == -EINTR);
-    if (rc != -EINVAL)
+    if (rc != 0 && rc != -EINVAL)
         return rc == -EFAULT ? -ENOMEM : rc;
+    /* Old kernels refuse the advice, and qemu-user accepts it and does nothing. */
     fabosd__touch(addr, size);
     return 0;
 }
