@@ -1,8 +1,11 @@
 # shellcheck shell=bash disable=SC2154 # scripts/matrix sets the shared variables
 # Running a build's tests on a real kernel, under QEMU's software emulation and without a network.
 # Every guest has two sockets, which are nodes 0 and 1, and a node 2 without CPUs.
+# Its eth0 is on node 1, and connected to nothing.
 # A guest called NAME works in $out/guest-NAME. It may skip only what skips/common and skips/NAME
 # list: a name or a shell pattern on each line.
+
+nic_modules=(virtio_ring virtio virtio_pci{_legacy_dev,_modern_dev,} failover net_failover virtio_net)
 
 # pack_guest NAME BUILD ARCH TEST_REGEX LIBRARY...: makes the initial RAM disk.
 # Sources and programs keep their paths, so that CTest's command lines hold inside.
@@ -87,11 +90,10 @@ guest_libraries() {
         "$2"/lib{cunit.so.1,hwloc.so.15,jansson.so.4,numa.so.1,udev.so.1}
 }
 
-# x86_guest NAME KERNEL_PACKAGE CPUS TEST_REGEX: has eth0 on node 1, connected to nothing.
+# x86_guest NAME KERNEL_PACKAGE CPUS TEST_REGEX
 x86_guest() {
     local name=$1 cpus=$3 kernel libraries host=/usr/lib/x86_64-linux-gnu
-    kernel=$(cached "$2" unpack_kernel amd64 "$2" \
-        virtio_ring virtio virtio_pci{_legacy_dev,_modern_dev,} failover net_failover virtio_net)
+    kernel=$(cached "$2" unpack_kernel amd64 "$2" "${nic_modules[@]}")
     mapfile -t libraries < <(guest_libraries "$host" "$host")
     pack_guest "$name" gcc amd64 "$4" "${libraries[@]}"
     boot_guest "$name" "$cpus" "console=ttyS0 no_timer_check" \
@@ -103,9 +105,10 @@ x86_guest() {
 # arm64_guest NAME KERNEL_PACKAGE
 arm64_guest() {
     local name=$1 kernel libraries
-    kernel=$(cached "$2" unpack_kernel arm64 "$2")
+    kernel=$(cached "$2" unpack_kernel arm64 "$2" "${nic_modules[@]}")
     mapfile -t libraries < <(guest_libraries /usr/aarch64-linux-gnu/lib \
         "$(sysroot arm64)/usr/lib/aarch64-linux-gnu")
     pack_guest "$name" arm64 arm64 . "${libraries[@]}"
-    boot_guest "$name" 8 console=ttyAMA0 qemu-system-aarch64 -machine virt -cpu neoverse-n1
+    boot_guest "$name" 8 console=ttyAMA0 qemu-system-aarch64 -machine virt -cpu neoverse-n1 \
+        -device virtio-net-pci,romfile=
 }
