@@ -30,6 +30,7 @@ struct fabosd__target {
     int ranks;                  /* its own */
     int neighbours;             /* ranks of the targets that share cores with it */
     int room;                   /* for more ranks in `cores`, in this round */
+    int64_t gap;                /* how remote the plan's nearest core is; 0 if `cores` has any */
 };
 
 /* A rank before it has its number. */

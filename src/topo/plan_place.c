@@ -21,20 +21,55 @@ int fabosd__package_of(const struct fabosd_topo *topo, const struct fabosd_cpuse
     return fabosd_cpuset_next(&packages, -1);
 }
 
+static int64_t remoteness(const struct fabosd__planner *planner, const struct anchor *anchor,
+                          const struct fabosd__domain *domain)
+{
+    int least = INT_MAX;
+    FABOSD__EACH (node, &anchor->nodes) {
+        int distance = fabosd_topo_distance(planner->topo, node, domain->node);
+        if (distance == -ENOTSUP)
+            distance = REMOTE_DISTANCE;
+        if (distance > 0 && distance < least)
+            least = distance;
+    }
+    return 2 * (int64_t)least + (domain->package != anchor->package);
+}
+
+static struct anchor anchor_of(const struct fabosd__planner *planner,
+                               const struct fabosd_device *device)
+{
+    return (struct anchor){device->nodes, fabosd__package_of(planner->topo, &device->cpus)};
+}
+
 /* ---- Devices ---- */
+
+static int64_t gap_to(const struct fabosd__planner *planner, const struct fabosd__target *target)
+{
+    if (target->size > 0)
+        return 0;
+    const struct anchor anchor = anchor_of(planner, target->device);
+    int64_t least = INT64_MAX;
+    for (int i = 0; i < planner->domain_count; i++) {
+        const int64_t far = remoteness(planner, &anchor, &planner->domains[i]);
+        least = far < least ? far : least;
+    }
+    return least;
+}
 
 static bool has_room(const struct fabosd__target *target)
 {
     return target->located && target->room > 0;
 }
 
-/* Even shares come first, then local cores, then an even load on the nodes. */
+/* Even shares come first, then local cores, then near ones, then an even load on the nodes. */
 static bool is_better_target(const struct fabosd__target *a, const struct fabosd__target *b)
 {
     if (a->ranks != b->ranks)
         return a->ranks < b->ranks;
     if (has_room(a) != has_room(b))
         return has_room(a);
+    if (a->gap != b->gap)
+        return a->gap < b->gap;
     return a->neighbours * b->domains < b->neighbours * a->domains;
 }
 
@@ -73,20 +108,6 @@ static void choose_target(struct fabosd__planner *planner, struct fabosd__seat *
 }
 
 /* ---- Cores ---- */
-
-static int64_t remoteness(const struct fabosd__planner *planner, const struct anchor *anchor,
-                          const struct fabosd__domain *domain)
-{
-    int least = INT_MAX;
-    FABOSD__EACH (node, &anchor->nodes) {
-        int distance = fabosd_topo_distance(planner->topo, node, domain->node);
-        if (distance == -ENOTSUP)
-            distance = REMOTE_DISTANCE;
-        if (distance > 0 && distance < least)
-            least = distance;
-    }
-    return 2 * (int64_t)least + (domain->package != anchor->package);
-}
 
 /* One that holds all the missing cores comes first, the one with the fewest ranks of those. */
 static bool is_better_domain(const struct fabosd__domain *a, const struct fabosd__domain *b,
@@ -167,8 +188,11 @@ void fabosd__plan_round(struct fabosd__planner *planner, struct fabosd__seat *se
 {
     struct fabosd__seat *end = seats + count;
     planner->free = planner->all;
-    for (int i = 0; i < planner->target_count; i++)
-        planner->targets[i].room = planner->targets[i].size / planner->share;
+    for (int i = 0; i < planner->target_count; i++) {
+        struct fabosd__target *target = &planner->targets[i];
+        target->room = target->size / planner->share;
+        target->gap = gap_to(planner, target);
+    }
     for (struct fabosd__seat *seat = seats; seat < end; seat++)
         choose_target(planner, seat);
     qsort(seats, (size_t)count, sizeof *seats, compare_urgency);
@@ -179,9 +203,7 @@ void fabosd__plan_round(struct fabosd__planner *planner, struct fabosd__seat *se
     }
     for (struct fabosd__seat *seat = seats; seat < end; seat++) {
         if (seat->target->located && seat->missing > 0) {
-            const struct fabosd_device *device = seat->target->device;
-            const struct anchor anchor = {device->nodes,
-                                          fabosd__package_of(planner->topo, &device->cpus)};
+            const struct anchor anchor = anchor_of(planner, seat->target->device);
             fill(planner, seat, &planner->all, &anchor);
         }
     }

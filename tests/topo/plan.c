@@ -77,6 +77,20 @@ TEST(without_distances_the_same_package_is_nearest)
     CHECK(says(PLAN(use_machine(&machine), 1, .cores_per_rank = 2, .near = "nic"), "2-3@eth0 |"));
 }
 
+TEST(rank_that_cannot_be_local_gets_the_nearest_device)
+{
+    const struct machine machine = {
+        .node_count = 4,
+        .threads = 1,
+        .nodes = {{0, 1, 0, 1}, {1, 1, 0, 1}, {2, 1, 1, 1}, {3, 1, 1, 1}},
+        .devices = {{"eth0", 0}, {"eth1", 3}}};
+    struct fabosd_topo *topo = use_machine(&machine);
+    const struct fabosd_cpuset package = cpus_of("2-3");
+    const struct fabosd_cpuset neighbour = cpus_of("2");
+    CHECK(says(PLAN(topo, 1, .cpus = &package, .near = "nic"), "2-3@eth1 |"));
+    CHECK(says(PLAN(topo, 1, .cpus = &neighbour, .near = "nic"), "2@eth1 |"));
+}
+
 TEST(sharing_cores_needs_the_flag)
 {
     struct fabosd_topo *topo = use_source("numa:2 core:1 pu:2");
