@@ -20,6 +20,8 @@ test_commands_options_and_values_complete() {
     completes kernel-mask calc --format = k
     completes "near: node:" run --membind local n
     completes performance calc kind : p
+    completes "efficiency performance" calc kind :
+    completes "gpu nic" plan --near =
     completes clean shm c
     completes uname run core : 0 uname
 }

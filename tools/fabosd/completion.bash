@@ -2,7 +2,7 @@
 # Bash completion for fabosd. Commands and options come from its --help, so they never fall behind.
 
 _fabosd_offer() {
-    mapfile -t COMPREPLY < <(compgen "$@" -- "${COMP_WORDS[COMP_CWORD]}")
+    mapfile -t COMPREPLY < <(compgen "$@" -- "${COMP_WORDS[COMP_CWORD]#[:=]}")
 }
 
 # Prints the index of the word where the program of `fabosd run` starts, if the cursor is that far.
@@ -39,6 +39,7 @@ _fabosd() {
         return
     fi
 
+    [[ $word == : ]] && previous+=:
     [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
     [[ $previous == : ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}:
     case $previous in
