@@ -21,6 +21,12 @@ test_map_of_384_cpus_fits_80_columns() {
     done
 }
 
+test_columns_stay_aligned_with_many_nodes() {
+    exits 0 plan --ranks 1 --topology "numa:10 core:1 pu:1" 0-8:2
+    has out "   RANK  NODES      CPUS"
+    has out "0     0  0,2,4,6,8  0,2,4,6,8"
+}
+
 test_too_few_cores_need_oversubscribe() {
     refuses 1 "hint: --oversubscribe" plan --ranks 9 --topology "$machine"
     exits 0 plan --ranks 9 --oversubscribe --topology "$machine"

@@ -60,9 +60,19 @@ test_launchers_binding_is_kept_unless_rebind() {
     exits 0 run "$row0" ./fabosd run --per-rank -- ./fabosd calc all
     is out "$row0"
     has err "rank 1 keeps CPUs $row0, to which MPICH bound it"
+    refuses 125 "expected a selector" run "$row0" ./fabosd run --per-rank socket:0 -- echo ran
+    refuses 125 "runs backwards" run "$row0" ./fabosd run --per-rank --exclude 1-0 -- echo ran
     exits 0 run "$row0" ./fabosd run --per-rank --rebind -- ./fabosd calc all
     is err ""
     [ "$(cat out)" != "$row0" ] || fail "the binding was kept"
+}
+
+test_launchers_binding_to_the_whole_cpuset_is_planned_within() {
+    needs_binding
+    cpu=$(./fabosd calc +0)
+    on_fake_kernel "$cpu" "$cpu"
+    export MPI_LOCALRANKID=1 MPI_LOCALNRANKS=2 HYDRA_USER_PROVIDED_BINDING=1
+    refuses 125 "too few cores" run --per-rank -- echo ran
 }
 
 test_binding_of_the_whole_job_is_planned_within() {

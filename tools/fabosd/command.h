@@ -122,6 +122,7 @@ bool take_planning_option(struct planning *planning, int code, const char *value
 
 /* Plans within the selection, which by default is "all". */
 struct fabosd_plan *make_plan(const struct planning *planning, struct selection *selection);
+void print_warnings(const struct fabosd_plan *plan);
 
 /* ---- launcher.c ---- */
 

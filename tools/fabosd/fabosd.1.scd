@@ -112,7 +112,7 @@ inside the inherited binding.
 *--per-rank*, *--rank* _k_
 	Makes *run* take one row of the plan. Rank and count come from the options,
 	else from torchrun, Open MPI, MPICH or Slurm. If the launcher has bound the
-	rank, that binding is kept, with a warning.
+	rank, that binding is kept, with a warning, and no plan is followed.
 
 *--rebind*
 	Makes *--per-rank* plan from the whole cpuset, over any binding.

@@ -56,20 +56,19 @@ static int slurm_ranks(void)
 }
 
 /* A binding that the whole job inherited, as from taskset or isolcpus, is the launcher's too.
- * Behind a wrapper script only the launcher's own word tells the two apart. */
+ * Behind a wrapper script only the launcher's own word tells the two apart. A binding to the whole
+ * cpuset, as to the one socket of a container, leaves all ranks the same set to plan from. */
 static bool is_bound_by(const struct launcher *launcher)
 {
     struct fabosd_cpuset mine;
     struct fabosd_cpuset other;
     if (fabosd_cpus_bound(&mine, 0) != 0 ||
-        (fabosd_cpus_online(&other) == 0 && fabosd_cpuset_equal(&mine, &other)))
+        (fabosd_cpus_allowed(&other, 0) == 0 && fabosd_cpuset_equal(&mine, &other)))
         return false;
 
     const char *word = launcher->binds != NULL ? getenv(launcher->binds) : NULL;
     if (word != NULL && *word != '\0' && strcmp(word, "0") != 0 && strcmp(word, "none") != 0)
         return true;
-    if (fabosd_cpus_allowed(&other, 0) == 0 && fabosd_cpuset_equal(&mine, &other))
-        return false;
     return fabosd_cpus_bound(&other, getppid()) != 0 || !fabosd_cpuset_equal(&mine, &other);
 }
 

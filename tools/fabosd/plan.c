@@ -16,16 +16,27 @@ static void print_plan_json(const struct fabosd_plan *plan)
     print_json(json_pack("{so so}", "ranks", ranks, "warnings", warnings));
 }
 
+static int nodes_width(const struct fabosd_plan *plan)
+{
+    size_t widest = strlen("NODES ");
+    for (int i = 0; i < plan->rank_count; i++) {
+        const size_t width = strlen(list_text(&plan->ranks[i].nodes));
+        widest = width > widest ? width : widest;
+    }
+    return (int)widest + 2;
+}
+
 static void print_plan(const struct fabosd_plan *plan, const struct fabosd_topo *topo)
 {
     struct seat *seats = allocated(calloc((size_t)plan->rank_count, sizeof *seats));
     const bool devices = plan->ranks[0].device != NULL;
-    printf("   RANK  NODES   %sCPUS\n", devices ? "DEVICE        " : "");
+    const int width = nodes_width(plan);
+    printf("   RANK  %-*s%sCPUS\n", width, "NODES", devices ? "DEVICE        " : "");
     for (int i = 0; i < plan->rank_count; i++) {
         const struct fabosd_rank *rank = &plan->ranks[i];
         seats[i].cpus = &rank->cpus;
         printf("%c %5d  ", seat_mark((size_t)i), i);
-        print_column(fabosd_cpuset_is_empty(&rank->nodes) ? "-" : list_text(&rank->nodes), 8);
+        printf("%-*s", width, fabosd_cpuset_is_empty(&rank->nodes) ? "-" : list_text(&rank->nodes));
         if (devices)
             print_column(rank->device, 14);
         puts(list_text(&rank->cpus));
@@ -50,6 +61,7 @@ static int plan(struct arguments *args)
         fail_usage("--ranks was not given");
 
     struct fabosd_plan *made = make_plan(&planning, &selection);
+    print_warnings(made);
     if (json)
         print_plan_json(made);
     else

@@ -39,7 +39,11 @@ struct fabosd_plan *make_plan(const struct planning *planning, struct selection 
             hint("--oversubscribe lets ranks share cores");
         give_up();
     }
+    return plan;
+}
+
+void print_warnings(const struct fabosd_plan *plan)
+{
     for (int i = 0; i < plan->warning_count; i++)
         warn("%s", plan->warnings[i]);
-    return plan;
 }

@@ -89,9 +89,9 @@ static void settle_rank(struct request *request, const struct launch *launch)
              request->planning.ranks - 1);
 }
 
-static struct fabosd_cpuset take_row(struct request *request, int row)
+/* Frees the plan. */
+static struct fabosd_cpuset take_row(struct fabosd_plan *plan, int row)
 {
-    struct fabosd_plan *plan = make_plan(&request->planning, &request->selection);
     const struct fabosd_cpuset cpus = plan->ranks[row].cpus;
     const char *device = plan->ranks[row].device;
     if ((device != NULL ? setenv("FABOSD_DEVICE", device, 1) : unsetenv("FABOSD_DEVICE")) != 0)
@@ -101,16 +101,24 @@ static struct fabosd_cpuset take_row(struct request *request, int row)
 }
 
 /* Ranks that each planned within a binding of their own would not agree. A plan for one rank still
- * finds the nearest device. */
+ * finds the nearest device, but its warnings would name rank 0. */
 static struct fabosd_cpuset keep_binding(struct request *request, const char *launcher)
 {
-    request->selection = (struct selection){.cpus = "all"};
-    request->planning = (struct planning){.ranks = 1, .opts.near = request->planning.opts.near};
-    const struct fabosd_cpuset cpus = resolve_cpus(&request->selection);
-    warn("rank %d keeps CPUs %s, to which %s bound it; --rebind plans from the whole cpuset",
-         request->rank, list_text(&cpus), launcher);
-    (void)take_row(request, 0);
-    return cpus;
+    /* A mistake in CPUS is an error also where they go unused. */
+    if (request->selection.cpus == NULL)
+        request->selection.cpus = "all";
+    (void)resolve_cpus(&request->selection);
+
+    request->selection = (struct selection){.topo = request->selection.topo};
+    const struct planning alone = {.ranks = 1, .opts.near = request->planning.opts.near};
+    struct fabosd_plan *plan = make_plan(&alone, &request->selection);
+    const struct fabosd_rank *rank = &plan->ranks[0];
+    warn("rank %d keeps CPUs %s, to which %s bound it, and follows no plan; "
+         "--rebind plans from the whole cpuset",
+         request->rank, list_text(&rank->cpus), launcher);
+    if (plan->warning_count > 0 && rank->device != NULL)
+        warn("rank %d may be far from %s", request->rank, rank->device);
+    return take_row(plan, 0);
 }
 
 static struct fabosd_cpuset cpus_of_rank(struct request *request)
@@ -118,13 +126,15 @@ static struct fabosd_cpuset cpus_of_rank(struct request *request)
     static struct fabosd_cpuset whole;
     const struct launch launch = find_launch();
     settle_rank(request, &launch);
-    if (launch.bound && !request->rebind)
-        return keep_binding(request, launch.launcher);
-    if (request->rebind) {
+    if (launch.bound || request->rebind) {
         fabosd_topo_allowed(topology_of(&request->selection), &whole, NULL);
         request->selection.within = &whole;
     }
-    return take_row(request, request->rank);
+    if (launch.bound && !request->rebind)
+        return keep_binding(request, launch.launcher);
+    struct fabosd_plan *plan = make_plan(&request->planning, &request->selection);
+    print_warnings(plan);
+    return take_row(plan, request->rank);
 }
 
 /* ---- Memory ---- */
