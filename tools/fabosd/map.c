@@ -114,14 +114,16 @@ static void print_panels(const struct map *map)
         const int width = panel_width(++sizes[map->cores[i].node]);
         widest = width > widest ? width : widest;
     }
-    const int per_line = widest * 2 < COLUMNS ? (COLUMNS + GAP) / (widest + GAP) : 1;
-    for (int node = 0, panels = 0, padding = 0; node <= NO_NODE; node++) {
+    for (int node = 0, column = COLUMNS, padding = 0; node <= NO_NODE; node++) {
         if (sizes[node] == 0)
             continue;
-        if (panels++ % per_line == 0)
+        if (column + widest > COLUMNS) {
             (void)putchar('\n');
-        else
+            column = 0;
+        } else {
             printf("%*s", padding, "");
+        }
+        column += widest + GAP;
         print_panel(map, node);
         padding = widest + GAP - panel_width(sizes[node]);
     }
