@@ -39,6 +39,7 @@ enum fabosd_topo_type {
 struct fabosd_topo_object {
     struct fabosd_cpuset cpus; /* its online CPUs, allowed or not; may be empty */
     uint64_t memory;           /* of a node, in bytes; else 0 */
+    int node; /* the smallest that holds any of its CPUs, or -1; a node is its own */
 };
 
 /* The numbers of the objects that hold any of `cpus`, or with NULL of all objects of the type. With

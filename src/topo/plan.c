@@ -5,24 +5,9 @@
 
 /* ---- The machine ---- */
 
-/* Where nodes overlap, the smallest counts, and of equal ones the lowest. */
-static int home_node(const struct fabosd_topo *topo, const struct fabosd_cpuset *cpus)
-{
-    const struct fabosd__level *nodes = &topo->levels[FABOSD_TOPO_NODE];
-    const struct fabosd__object *home = NULL;
-    for (const struct fabosd__object *node = nodes->objects; node < nodes->objects + nodes->count;
-         node++) {
-        if (fabosd_cpuset_intersects(&node->is.cpus, cpus) &&
-            (home == NULL ||
-             fabosd_cpuset_count(&node->is.cpus) < fabosd_cpuset_count(&home->is.cpus)))
-            home = node;
-    }
-    return home != NULL ? home->number : -1;
-}
-
 static void add_core(struct fabosd__planner *planner, const struct fabosd_cpuset *cpus)
 {
-    const int node = home_node(planner->topo, cpus);
+    const int node = fabosd__home_node(planner->topo, cpus);
     int domain = 0;
     while (domain < planner->domain_count && planner->domains[domain].node != node)
         domain++;

@@ -109,6 +109,20 @@ int fabosd_topo_find(struct fabosd_cpuset *out, const struct fabosd_topo *topo,
     return fabosd_cpuset_count(out);
 }
 
+int fabosd__home_node(const struct fabosd_topo *topo, const struct fabosd_cpuset *cpus)
+{
+    const struct fabosd__level *nodes = &topo->levels[FABOSD_TOPO_NODE];
+    const struct fabosd__object *home = NULL;
+    for (const struct fabosd__object *node = nodes->objects; node < nodes->objects + nodes->count;
+         node++) {
+        if (fabosd_cpuset_intersects(&node->is.cpus, cpus) &&
+            (home == NULL ||
+             fabosd_cpuset_count(&node->is.cpus) < fabosd_cpuset_count(&home->is.cpus)))
+            home = node;
+    }
+    return home != NULL ? home->number : -1;
+}
+
 int fabosd_topo_get(struct fabosd_topo_object *out, const struct fabosd_topo *topo,
                     enum fabosd_topo_type type, int number)
 {
@@ -118,6 +132,7 @@ int fabosd_topo_get(struct fabosd_topo_object *out, const struct fabosd_topo *to
     if (object == NULL)
         return -ENOENT;
     *out = object->is;
+    out->node = type == FABOSD_TOPO_NODE ? number : fabosd__home_node(topo, &object->is.cpus);
     return 0;
 }
 

@@ -53,6 +53,9 @@ struct fabosd_topo {
 const struct fabosd__object *fabosd__object(const struct fabosd_topo *topo,
                                             enum fabosd_topo_type type, int number);
 
+/* Of the nodes that hold any of `cpus`, the smallest, and of equal ones the lowest; or -1. */
+int fabosd__home_node(const struct fabosd_topo *topo, const struct fabosd_cpuset *cpus);
+
 /* Discovers the devices if that is still to do. */
 int fabosd__devices(const struct fabosd__devices **out, struct fabosd_topo *topo,
                     struct fabosd_error *err);

@@ -22,6 +22,7 @@ test_commands_options_and_values_complete() {
     completes performance calc kind : p
     completes "efficiency performance" calc kind :
     completes "gpu nic" plan --near =
+    completes "" plan --per
     completes clean shm c
     completes uname run core : 0 uname
 }

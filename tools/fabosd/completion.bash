@@ -50,7 +50,8 @@ _fabosd() {
     --topology | --rank | --ranks | --cores-per-rank | --tid | *:) ;;
     *)
         if [[ $word == -* ]]; then
-            _fabosd_offer -W "$(grep -o -e '--[a-z][a-z-]*' <<<"${help%%Examples:*}") --help"
+            _fabosd_offer -W "$(grep -E '^( +|Usage: )(--|fabosd)' <<<"${help%%Examples:*}" |
+                grep -o -e '--[a-z][a-z-]*') --help"
         elif [[ ${COMP_WORDS[1]} == shm ]]; then
             _fabosd_offer -W "list clean"
         elif [[ ${COMP_WORDS[1]} == show ]]; then

@@ -34,30 +34,13 @@ char seat_mark(size_t index)
     return marks[index % (sizeof marks - 1)];
 }
 
-/* Of the nodes that hold a core, its own is the one with the fewest CPUs. */
-static int node_of(const struct fabosd_topo *topo, const struct fabosd_cpuset *cpus)
-{
-    struct fabosd_cpuset nodes = {0};
-    int best = NO_NODE;
-    int fewest = FABOSD_CPU_MAX + 1;
-    (void)fabosd_topo_find(&nodes, topo, FABOSD_TOPO_NODE, cpus);
-    for (int n = fabosd_cpuset_next(&nodes, -1); n >= 0; n = fabosd_cpuset_next(&nodes, n)) {
-        struct fabosd_topo_object node;
-        if (fabosd_topo_get(&node, topo, FABOSD_TOPO_NODE, n) == 0 &&
-            fabosd_cpuset_count(&node.cpus) < fewest) {
-            fewest = fabosd_cpuset_count(&node.cpus);
-            best = n;
-        }
-    }
-    return best;
-}
-
 static struct core survey_core(const struct fabosd_topo *topo, int index, const struct seat *seats,
                                size_t count)
 {
     struct fabosd_topo_object object = {0};
     (void)fabosd_topo_get(&object, topo, FABOSD_TOPO_CORE, index);
-    struct core core = {.node = node_of(topo, &object.cpus), .seat = NOBODY, .faint = true};
+    struct core core = {
+        .node = object.node >= 0 ? object.node : NO_NODE, .seat = NOBODY, .faint = true};
     for (size_t i = 0; i < count; i++) {
         if ((seats[i].faint && !core.faint) ||
             !fabosd_cpuset_intersects(seats[i].cpus, &object.cpus))
