@@ -160,6 +160,11 @@ static void remove_cgroup(void)
 TEST(cpuset_sets_the_indexes_and_the_binding_confines)
 {
     need_guest();
+    int64_t package = 0;
+    CHECK_OK(fabosd_file_read_int("/sys/devices/system/cpu/cpu4/topology", "physical_package_id",
+                                  &package));
+    if (package != 1)
+        test_skip("needs two packages");
     CHECK_OK(mkdir(CGROUP, 0755));
     run_then(inside_a_cpuset, remove_cgroup);
 }
