@@ -160,11 +160,8 @@ static void remove_cgroup(void)
 TEST(cpuset_sets_the_indexes_and_the_binding_confines)
 {
     need_guest();
-    int64_t package = 0;
-    CHECK_OK(fabosd_file_read_int("/sys/devices/system/cpu/cpu4/topology", "physical_package_id",
-                                  &package));
-    if (package != 1)
-        test_skip("needs two packages");
+    if (access("/sys/class/pci_bus/0000:80", F_OK) != 0)
+        test_skip("needs the guest's PCI bus on node 1");
     CHECK_OK(mkdir(CGROUP, 0755));
     run_then(inside_a_cpuset, remove_cgroup);
 }
