@@ -5,21 +5,31 @@
 #include <string.h>
 #include <strings.h>
 
+static int discover(struct fabosd_topo *topo, struct fabosd_error *err)
+{
+    hwloc_topology_t hwloc;
+    int rc = fabosd__hwloc_load(&hwloc, NULL, true, err);
+    if (rc != 0)
+        return rc;
+    rc = fabosd__snapshot_devices(topo, hwloc, err);
+    hwloc_topology_destroy(hwloc);
+    return rc;
+}
+
 int fabosd__devices(const struct fabosd__devices **out, struct fabosd_topo *topo,
                     struct fabosd_error *err)
 {
+    /* One for all topologies: hwloc asks libudev, which has unguarded global state. */
+    static pthread_mutex_t discovering = PTHREAD_MUTEX_INITIALIZER;
+    int rc = 0;
     if (topo->devices == NULL) {
-        hwloc_topology_t hwloc;
-        int rc = fabosd__hwloc_load(&hwloc, NULL, true, err);
-        if (rc != 0)
-            return rc;
-        rc = fabosd__snapshot_devices(topo, hwloc, err);
-        hwloc_topology_destroy(hwloc);
-        if (rc != 0)
-            return rc;
+        (void)pthread_mutex_lock(&discovering);
+        rc = topo->devices == NULL ? discover(topo, err) : 0;
+        (void)pthread_mutex_unlock(&discovering);
     }
-    *out = topo->devices;
-    return 0;
+    if (rc == 0)
+        *out = topo->devices;
+    return rc;
 }
 
 int fabosd_device_at(struct fabosd_device *out, struct fabosd_topo *topo, size_t index)

@@ -2,7 +2,6 @@
 #include "topo/adapter.h"
 #include "topo/facts.h"
 
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -170,9 +169,10 @@ int fabosd__snapshot_devices(struct fabosd_topo *topo, hwloc_topology_t hwloc,
     const size_t most = (size_t)hwloc_get_nbobjs_by_type(hwloc, HWLOC_OBJ_PCI_DEVICE) +
                         (size_t)hwloc_get_nbobjs_by_type(hwloc, HWLOC_OBJ_OS_DEVICE);
     struct fabosd__devices *devices = calloc(1, sizeof *devices + most * sizeof devices->all[0]);
-    struct fabosd__devices *none = NULL;
     const int rc = devices != NULL ? add_devices(devices, topo, hwloc) : -ENOMEM;
-    if (rc != 0 || !atomic_compare_exchange_strong(&topo->devices, &none, devices))
+    if (rc == 0)
+        topo->devices = devices;
+    else
         fabosd__devices_free(devices);
     return rc == 0 ? 0 : FABOSD__NO_MEMORY(err);
 }
