@@ -1,12 +1,10 @@
 /* NUMA on a real Linux kernel, with any number of nodes. */
 #include "numa/linux.h"
+#include "support/machine.h"
 
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -21,23 +19,12 @@ static int visible_node(void)
     return node;
 }
 
-/* Makes the kernel answer this process's NUMA calls with an error, as a container's profile does.
- */
 static void refuse_numa_calls(unsigned error)
 {
-    struct sock_filter filter[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mbind, 4, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_set_mempolicy, 3, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_get_mempolicy, 2, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_move_pages, 1, 0),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error),
-    };
-    const struct sock_fprog program = {.len = COUNT(filter), .filter = filter};
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) != 0 ||
-        prctl(PR_SET_SECCOMP, (long)SECCOMP_MODE_FILTER, &program) != 0)
-        test_skip("no seccomp filters");
+    refuse_call(SYS_mbind, error);
+    refuse_call(SYS_set_mempolicy, error);
+    refuse_call(SYS_get_mempolicy, error);
+    refuse_call(SYS_move_pages, error);
 }
 
 static void use_policies_under_seccomp(void *output)

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -79,4 +80,25 @@ void hide_directory(const char *dir)
 {
     if (access(dir, F_OK) == 0 && mount("none", dir, "tmpfs", 0, NULL) != 0)
         test_skip("needs the right to mount a tmpfs");
+}
+
+/* In numbers, since musl comes without the kernel's headers. */
+void refuse_call(unsigned number, unsigned error)
+{
+    const struct {
+        uint16_t code;
+        uint8_t if_true, if_false;
+        uint32_t operand;
+    } filter[] = {
+        {0x20, 0, 0, 0},               /* load the call's number */
+        {0x15, 0, 1, number},          /* compare */
+        {0x06, 0, 0, 0x50000 | error}, /* fail */
+        {0x06, 0, 0, 0x7fff0000},      /* allow */
+    };
+    const struct {
+        unsigned short length;
+        const void *filter;
+    } program = {COUNT(filter), filter};
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) != 0 || prctl(PR_SET_SECCOMP, 2L, &program) != 0)
+        test_skip("no seccomp filters");
 }

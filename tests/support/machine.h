@@ -24,4 +24,8 @@ void enter_mount_namespace(void);
 /* Hides a directory behind an empty one, after enter_mount_namespace(). */
 void hide_directory(const char *dir);
 
+/* Makes the kernel answer a system call of this process with `error` from now on, as a container's
+ * seccomp profile does. Skips if it cannot. */
+void refuse_call(unsigned number, unsigned error);
+
 #endif
