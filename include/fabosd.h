@@ -36,8 +36,11 @@ extern "C" {
 #include "fabosd/sync.h"
 
 #include "fabosd/bind.h"
+#include "fabosd/fds.h"
 #include "fabosd/file.h"
+#include "fabosd/netif.h"
 #include "fabosd/numa.h"
+#include "fabosd/peer.h"
 #include "fabosd/pollset.h"
 #include "fabosd/shm.h"
 #include "fabosd/threads.h"

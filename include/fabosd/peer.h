@@ -1,0 +1,36 @@
+/* Another process: noticing its death, and copying from and to its memory. Part of <fabosd.h>. */
+#ifndef FABOSD_PEER_H
+#define FABOSD_PEER_H
+
+/* Stands for one process, also after its id has gone to another. A forked child may only close it.
+ */
+struct fabosd_peer;
+
+/* Takes the process that has this id now, in the caller's PID namespace. If the id may be stale,
+ * open first and then confirm that its sender lives, for example by its shared memory.
+ * Errors: -ESRCH, also for a zombie; -EMFILE; -ENOMEM; -EPERM under a seccomp filter; -ENOSYS on
+ * the generic layer and before Linux 5.3. */
+int fabosd_peer_open(struct fabosd_peer **out, pid_t pid);
+void fabosd_peer_close(struct fabosd_peer *peer);
+
+/* A descriptor that is readable from the process's death on, reaped or not. Only poll it. */
+int fabosd_peer_fd(const struct fabosd_peer *peer);
+
+/* Returns 0 once the process is dead, else -ETIMEDOUT. Reaps nothing. */
+int fabosd_peer_wait(const struct fabosd_peer *peer, int64_t timeout_ns);
+
+/* Copy all `size` bytes from or to the address `remote` of the process, and return 0. After a
+ * failure any part may have been copied. A read never succeeds with another process's bytes. A
+ * write could reach another only if the id is given out anew during the call.
+ * Errors: -ESRCH if the process or its main thread has ended; -EFAULT for a bad range on either
+ * side; -EPERM; -ENOMEM; -ENOSYS except on Linux. */
+int fabosd_peer_read(const struct fabosd_peer *peer, void *local, uint64_t remote, size_t size);
+int fabosd_peer_write(const struct fabosd_peer *peer, const void *local, uint64_t remote,
+                      size_t size);
+
+/* Returns 0 if copying is permitted both ways, and changes no memory. Otherwise it returns a copy's
+ * error, and `err` names the obstacle: a seccomp filter, another user, a process that is not
+ * dumpable, or Yama. A filter that kills for a copy also kills for this. */
+int fabosd_peer_probe(const struct fabosd_peer *peer, struct fabosd_error *err /* or NULL */);
+
+#endif
