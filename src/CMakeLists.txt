@@ -5,11 +5,13 @@ fabosd_archive(fabosd fabosd
   core/file_values.c
   core/log.c core/message.c core/settings.c
   core/pages.c
+  core/peer.c core/peer_copy.c
   core/poll_table.c core/pollset.c core/pollset_export.c core/pollset_wait.c core/wakeup.c
   core/shm.c core/shm_attach.c core/shm_create.c core/shm_inspect.c core/shm_names.c
   core/shm_open.c core/shm_trailer.c
   core/thread_group.c core/thread_list.c
   unix/clock.c unix/cond_clock.c unix/env.c unix/fd.c unix/file.c unix/map.c unix/os_name.c
+  unix/fd_wait.c unix/fds.c unix/netif.c
   unix/poll.c unix/shm_io.c)
 target_link_libraries(fabosd PUBLIC Threads::Threads)
 target_compile_definitions(fabosd PRIVATE FABOSD_OS_NAME="${FABOSD_OS}")
@@ -18,16 +20,18 @@ if(FABOSD_OS STREQUAL "linux")
   target_sources(fabosd PRIVATE
     linux/affinity.c linux/dir.c linux/epoll.c linux/page_sizes.c linux/pages.c linux/shm.c
     linux/shm_huge.c linux/thread_busy.c linux/thread_facts.c linux/thread_stat.c linux/threads.c
+    linux/link_speed.c linux/process_copy.c linux/process_watch.c
     unix/shm_reserve.c unix/wakeup_eventfd.c)
 elseif(FABOSD_OS STREQUAL "freebsd")
   target_sources(fabosd PRIVATE
     freebsd/affinity.c freebsd/kqueue.c freebsd/pages.c freebsd/shm.c freebsd/shm_names.c
     freebsd/shm_token.c freebsd/sysctl.c freebsd/thread_facts.c freebsd/threads.c
+    freebsd/link_speed.c freebsd/process_watch.c unix/no_process_copy.c
     unix/no_thread_busy.c unix/pages.c unix/shm_posix.c unix/wakeup_eventfd.c)
 else()
   target_sources(fabosd PRIVATE
     unix/no_affinity.c unix/no_huge_pages.c unix/no_native_poller.c unix/no_thread_busy.c
-    unix/no_thread_facts.c
+    unix/no_link_speed.c unix/no_process_copy.c unix/no_process_watch.c unix/no_thread_facts.c
     unix/pages.c unix/shm_generic.c unix/shm_posix.c unix/shm_reserve.c unix/wakeup_pipe.c)
   set_source_files_properties(unix/no_affinity.c unix/no_huge_pages.c
     PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)

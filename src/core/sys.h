@@ -165,6 +165,39 @@ static inline bool fabosd__shm_is_helper(const char *name)
     return strncmp(name, FABOSD__SHM_HELPER_PREFIX, sizeof FABOSD__SHM_HELPER_PREFIX - 1) == 0;
 }
 
+/* ---- Other processes ---- */
+
+/* Returns a descriptor that is readable from the process's death on, so at once for a zombie. */
+int fabosd__process_watch(pid_t pid);
+
+/* `inherited`: the caller is a forked child of the process that made the descriptor. */
+void fabosd__process_unwatch(int fd, bool inherited);
+
+/* One transfer, of which it returns the length: at least 1, and at most `size`. */
+ssize_t fabosd__process_copy(pid_t pid, void *local, uintptr_t remote, size_t size, bool writing);
+
+/* Whether both kinds of transfer are permitted. If not, it may point `why` at a lasting text. */
+int fabosd__process_probe(pid_t pid, const char **why);
+
+/* ---- Sockets and interfaces ---- */
+
+/* A struct iovec has no const, even for bytes that are only read. */
+static inline void *fabosd__for_iovec(const void *data)
+{
+    const union {
+        const void *given;
+        void *taken;
+    } pointer = {data};
+    return pointer.taken;
+}
+
+/* Waits for poll(2)'s `events` until a deadline, and returns those reported, or -ETIMEDOUT. */
+int fabosd__fd_wait(int fd, short events, int64_t deadline);
+
+/* Takes an interface's first entry of getifaddrs(3). Leaves `out` alone if the speed is unknown. */
+struct ifaddrs;
+int fabosd__link_speed(int64_t *out, const struct ifaddrs *link);
+
 /* ---- Wakeups ---- */
 
 /* Opens a non-blocking channel that takes 8-byte writes at [1] and is read at [0]. Both may be the

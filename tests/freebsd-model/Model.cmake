@@ -11,14 +11,14 @@ endif()
 set(FABOSD_INSTALL OFF)
 
 # As a shared library it stands in front of libc and behind the linker's --wrap.
-set(model_sources cpuset.c descriptors.c domainset.c kqueue.c machine.c memory.c shm.c sysctl.c
-                  threads.c)
+set(model_sources cpuset.c descriptors.c domainset.c kqueue.c machine.c memory.c network.c shm.c
+                  sysctl.c threads.c)
 list(TRANSFORM model_sources PREPEND ${CMAKE_CURRENT_LIST_DIR}/kernel/)
 add_library(freebsd_model SHARED ${model_sources})
 fabosd_target(freebsd_model)
 target_include_directories(freebsd_model SYSTEM PUBLIC ${CMAKE_CURRENT_LIST_DIR}/include)
 target_compile_definitions(freebsd_model INTERFACE FREEBSD_MODEL)
-target_link_libraries(freebsd_model PRIVATE Threads::Threads)
+target_link_libraries(freebsd_model PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(fabosd PUBLIC freebsd_model)
 
 # CMAKE_TEST_LAUNCHER would do this from CMake 3.29 on, but not for scripts.

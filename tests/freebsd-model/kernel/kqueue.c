@@ -33,6 +33,7 @@ struct kqueue {
     int fd;
     int bell;   /* an eventfd in the epoll set while any note is raised, else -1 */
     int raised; /* how many are */
+    int pidfd;  /* in the epoll set for an EVFILT_PROC note, else -1 */
     struct note (*notes)[FILTERS]; /* indexed by ident */
     int size;
     uint64_t places, scans;
@@ -64,6 +65,7 @@ static void destroy(struct kqueue **link)
     struct kqueue *queue = *link;
     *link = queue->next;
     close_own(queue->bell);
+    close_own(queue->pidfd);
     free(queue->notes);
     free(queue);
 }
@@ -89,7 +91,7 @@ int kqueuex(unsigned flags)
         return -1;
     lock();
     const int fd = epoll_create1(flags & KQUEUE_CLOEXEC ? EPOLL_CLOEXEC : 0);
-    *queue = (struct kqueue){.next = queues, .fd = fd, .bell = -1};
+    *queue = (struct kqueue){.next = queues, .fd = fd, .bell = -1, .pidfd = -1};
     if (fd >= 0)
         queues = queue;
     else
@@ -113,18 +115,30 @@ bool is_kqueue(int fd)
 
 /* ---- Changes ---- */
 
-/* The bell moves out of the way of the numbers that a program expects to get next. */
-static int hang_bell(struct kqueue *queue)
+/* Adds a descriptor of the model's own, out of the way of the numbers that a program expects. */
+static int adopt(const struct kqueue *queue, int *own, int low)
 {
-    const int low = eventfd(1, EFD_CLOEXEC);
-    if (low < 0)
-        return fail(ENOMEM);
     const int high = fcntl(low, F_DUPFD_CLOEXEC, MIN(getdtablesize() * 3 / 4, 8192));
     if (high >= 0)
         close_own(low);
-    queue->bell = high >= 0 ? high : low;
-    return epoll_ctl(queue->fd, EPOLL_CTL_ADD, queue->bell,
-                     &(struct epoll_event){EPOLLIN, {.fd = -1}});
+    *own = high >= 0 ? high : low;
+    return epoll_ctl(queue->fd, EPOLL_CTL_ADD, *own, &(struct epoll_event){EPOLLIN, {.fd = -1}});
+}
+
+static int hang_bell(struct kqueue *queue)
+{
+    const int bell = eventfd(1, EFD_CLOEXEC);
+    return bell < 0 ? fail(ENOMEM) : adopt(queue, &queue->bell, bell);
+}
+
+/* One exit for each kqueue, which may be polled for but not collected. */
+static int watch_exit(struct kqueue *queue, const struct kevent *change)
+{
+    MODELLED(change->flags == EV_ADD && change->fflags == NOTE_EXIT && queue->pidfd < 0);
+    const int pidfd = (int)syscall(SYS_pidfd_open, (pid_t)change->ident, 0);
+    if (pidfd < 0)
+        return fail(errno == EMFILE ? ENOMEM : ESRCH);
+    return adopt(queue, &queue->pidfd, pidfd);
 }
 
 static int set_raised(struct kqueue *queue, struct note *note, bool raised)
@@ -216,6 +230,8 @@ static int apply(struct kqueue *queue, const struct kevent *change)
 {
     const bool user = change->filter == EVFILT_USER;
     MODELLED((change->flags & ~(EV_ADD | EV_DELETE)) == 0);
+    if (change->filter == EVFILT_PROC)
+        return watch_exit(queue, change);
     if (!user && fcntl((int)change->ident, F_GETFD) < 0)
         return -1;
     struct note *note = find_note(queue, change);
@@ -286,7 +302,7 @@ static int collect(struct kqueue *queue, struct kevent *events, int max)
 {
     struct epoll_event *ready = malloc((queue->size + 1) * sizeof *ready);
     struct scan scan = {.active = malloc(sizeof(struct note *) * (queue->size + 1) * FILTERS)};
-    MODELLED(ready != NULL && scan.active != NULL);
+    MODELLED(ready != NULL && scan.active != NULL && queue->pidfd < 0);
     find_active(queue, &scan, ready);
     qsort(scan.active, scan.count, sizeof(struct note *), by_place);
     const int count = MIN(scan.count, max);

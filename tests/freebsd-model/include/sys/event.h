@@ -6,6 +6,7 @@
 
 #define EVFILT_READ  (-1)
 #define EVFILT_WRITE (-2)
+#define EVFILT_PROC  (-5)
 #define EVFILT_USER  (-11)
 
 #define EV_ADD    0x0001
@@ -13,6 +14,7 @@
 #define EV_EOF    0x8000
 
 #define NOTE_TRIGGER 0x01000000
+#define NOTE_EXIT    0x80000000
 
 #define KQUEUE_CLOEXEC 1
 

@@ -1,0 +1,90 @@
+/* Cross-memory attach, and what forbids it. */
+#include "linux/linux.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#define MAX_TRANSFER ((size_t)1 << 30) /* a length must not look negative */
+
+static ssize_t transfer(pid_t pid, void *local, uintptr_t remote, size_t size, bool writing)
+{
+    const struct iovec here = {local, size};
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in another process */
+    const struct iovec there = {(void *)remote, size};
+    ssize_t length;
+    do {
+        length = writing ? process_vm_writev(pid, &here, 1, &there, 1, 0)
+                         : process_vm_readv(pid, &here, 1, &there, 1, 0);
+    } while (length < 0 && errno == EINTR);
+    return length < 0 ? fabosd__errno() : length;
+}
+
+ssize_t fabosd__process_copy(pid_t pid, void *local, uintptr_t remote, size_t size, bool writing)
+{
+    const ssize_t length =
+        transfer(pid, local, remote, size < MAX_TRANSFER ? size : MAX_TRANSFER, writing);
+    return length != 0 ? length : -EFAULT;
+}
+
+static bool is_another_users(pid_t pid)
+{
+    char dir[32];
+    struct stat status;
+    (void)snprintf(dir, sizeof dir, "/proc/%d", pid);
+    if (stat(dir, &status) == 0)
+        return status.st_uid != getuid() || status.st_gid != getgid();
+    return kill(pid, 0) != 0 && errno == EPERM;
+}
+
+/* This link takes the same credentials as a copy, but Yama does not guard it. */
+static bool credentials_suffice(pid_t pid)
+{
+    char path[32];
+    char byte;
+    (void)snprintf(path, sizeof path, "/proc/%d/exe", pid);
+    return readlink(path, &byte, 1) >= 0 || (errno != EACCES && !is_another_users(pid));
+}
+
+static const char *obstacle(pid_t pid)
+{
+    if (!credentials_suffice(pid))
+        return is_another_users(pid)
+                   ? "it belongs to another user or group, and this process lacks CAP_SYS_PTRACE"
+                   : "it is not dumpable, or has privileges that this process lacks";
+    int64_t scope = 0;
+    (void)fabosd_file_read_int("/proc/sys/kernel/yama", "ptrace_scope", &scope);
+    switch (scope) {
+    case 0:
+        return "a security module such as SELinux or AppArmor seems to forbid it";
+    case 1:
+        return "Yama admits only its ancestors, and whom it names with prctl(PR_SET_PTRACER) "
+               "(kernel.yama.ptrace_scope is 1)";
+    case 2:
+        return "Yama demands CAP_SYS_PTRACE (kernel.yama.ptrace_scope is 2)";
+    default:
+        return "Yama forbids it until the next boot (kernel.yama.ptrace_scope is 3)";
+    }
+}
+
+int fabosd__process_probe(pid_t pid, const char **why)
+{
+    /* An empty transfer returns before the kernel looks at the process. */
+    char byte = 0;
+    int rc = (int)transfer(pid, &byte, 0, 0, false);
+    if (rc == 0)
+        rc = (int)transfer(pid, &byte, 0, 0, true);
+    if (rc != 0) {
+        *why = rc == -ENOSYS ? "the kernel or emulator lacks process_vm_readv and "
+                               "process_vm_writev, or a seccomp filter hides them"
+                             : "a seccomp filter, such as a container's, forbids "
+                               "process_vm_readv or process_vm_writev";
+        return rc;
+    }
+    /* Permission is checked before the address, and is the same for both directions. */
+    rc = (int)transfer(pid, &byte, 0, 1, false);
+    if (rc == -EPERM)
+        *why = obstacle(pid);
+    return rc >= 0 || rc == -EFAULT ? 0 : rc;
+}

@@ -1,0 +1,23 @@
+/* Watching a process with a pidfd. */
+#include "linux/linux.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434 /* everywhere but on Alpha and MIPS */
+#endif
+
+int fabosd__process_watch(pid_t pid)
+{
+    const int fd = fabosd__check((int)syscall(SYS_pidfd_open, pid, 0));
+    /* By the kernel's version, either stands for the id of a thread or of a process being reaped.
+     */
+    return fd == -EINVAL || fd == -ENOENT ? -ESRCH : fd;
+}
+
+void fabosd__process_unwatch(int fd, bool inherited)
+{
+    (void)inherited;
+    (void)close(fd);
+}

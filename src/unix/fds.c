@@ -1,0 +1,166 @@
+/* Passing descriptors with SCM_RIGHTS. */
+#include "core/sys.h"
+#include "core/util.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#ifndef MSG_CMSG_CLOEXEC /* A fork and exec in another thread can slip in before the flag is set.  \
+                          */
+#define MSG_CMSG_CLOEXEC 0
+#endif
+#ifndef POLLRDHUP
+#define POLLRDHUP 0
+#endif
+#if defined(__linux__) && !defined(SCM_PIDFD)
+#define SCM_PIDFD 4
+#endif
+
+/* Room for more than any sender can attach. So a cut always means that the process could take no
+ * more, and no OS gets to install descriptors whose numbers it then drops. */
+enum {
+    CONTROL_FDS = 1024
+};
+
+union control {
+    struct cmsghdr header;
+    char bytes[CONTROL_FDS * sizeof(int)];
+};
+
+struct arrivals {
+    int fds[CONTROL_FDS];
+    size_t count;
+};
+
+/* One sendmsg() for POLLOUT, or recvmsg() for POLLIN, as soon as the socket is ready. */
+static ssize_t transfer(int sock, struct msghdr *message, short event, int64_t timeout_ns)
+{
+    const int64_t deadline = fabosd__deadline(timeout_ns);
+    const short wanted = (short)(event == POLLIN ? POLLIN | POLLRDHUP : POLLOUT);
+    for (int seen = 0;;) {
+        const ssize_t length = event == POLLIN
+                                   ? recvmsg(sock, message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC)
+                                   : sendmsg(sock, message, MSG_DONTWAIT | MSG_NOSIGNAL);
+        if (length >= 0)
+            return length;
+        if (errno == EINTR)
+            continue;
+        if (errno != EAGAIN)
+            return fabosd__errno();
+        if (seen & (POLLHUP | POLLRDHUP)) /* a datagram socket that was shut down stays ready */
+            return -EPIPE;
+        if (fabosd__time_left(deadline) == 0)
+            return -ETIMEDOUT;
+        seen = fabosd__fd_wait(sock, wanted, deadline);
+        if (seen < 0)
+            return seen;
+    }
+}
+
+/* Other families may send the bytes and drop the descriptors without a word. */
+static int check_family(int sock)
+{
+    struct sockaddr_storage address = {0};
+    socklen_t size = sizeof address;
+    if (getsockname(sock, (struct sockaddr *)&address, &size) != 0)
+        return fabosd__errno();
+    return size == 0 || address.ss_family == AF_UNIX ? 0 : -EAFNOSUPPORT;
+}
+
+ssize_t fabosd_fds_send(int sock, const void *data, size_t size, const int *fds, size_t count,
+                        int64_t timeout_ns)
+{
+    if (size == 0 || count > FABOSD_FDS_MAX)
+        return -EINVAL;
+    union control control;
+    struct iovec bytes = {.iov_base = fabosd__for_iovec(data), .iov_len = size};
+    struct msghdr message = {.msg_iov = &bytes, .msg_iovlen = 1};
+    if (count > 0) {
+        const int rc = check_family(sock);
+        if (rc != 0)
+            return rc;
+        const socklen_t length = (socklen_t)(count * sizeof *fds);
+        message.msg_control = memset(&control, 0, CMSG_SPACE(length));
+        message.msg_controllen = (socklen_t)CMSG_SPACE(length);
+        control.header.cmsg_level = SOL_SOCKET;
+        control.header.cmsg_type = SCM_RIGHTS;
+        control.header.cmsg_len = (socklen_t)CMSG_LEN(length);
+        memcpy(CMSG_DATA(&control.header), fds, length);
+    }
+    return transfer(sock, &message, POLLOUT, timeout_ns);
+}
+
+static void collect(struct arrivals *arrivals, struct msghdr *message)
+{
+    arrivals->count = 0;
+    for (struct cmsghdr *part = CMSG_FIRSTHDR(message); part != NULL;
+         part = CMSG_NXTHDR(message, part)) {
+        if (part->cmsg_level != SOL_SOCKET)
+            continue;
+        int *next = &arrivals->fds[arrivals->count];
+        if (part->cmsg_type == SCM_RIGHTS) {
+            const size_t length = part->cmsg_len - CMSG_LEN(0);
+            memcpy(next, CMSG_DATA(part), length);
+            arrivals->count += length / sizeof *next;
+        }
+#ifdef SCM_PIDFD /* With SO_PASSPIDFD, each message brings one that the caller never hears of. */
+        if (part->cmsg_type == SCM_PIDFD) {
+            memcpy(next, CMSG_DATA(part), sizeof *next);
+            (void)close(*next);
+        }
+#endif
+    }
+}
+
+static int settle(struct arrivals *arrivals, int message_flags, size_t room)
+{
+    if ((message_flags & MSG_TRUNC) || arrivals->count > room)
+        return -EMSGSIZE;
+    int rc = message_flags & MSG_CTRUNC ? -EMFILE : 0;
+    for (size_t i = 0; i < arrivals->count && rc == 0; i++) {
+        if (MSG_CMSG_CLOEXEC == 0)
+            (void)fcntl(arrivals->fds[i], F_SETFD, FD_CLOEXEC);
+        rc = fabosd__fd_avoid_stdio(&arrivals->fds[i]);
+    }
+    return rc;
+}
+
+static bool has_datagrams(int sock)
+{
+    int type = 0;
+    socklen_t size = sizeof type;
+    return getsockopt(sock, SOL_SOCKET, SO_TYPE, &type, &size) == 0 && type == SOCK_DGRAM;
+}
+
+ssize_t fabosd_fds_receive(int sock, void *data, size_t size, int *fds, size_t *count,
+                           int64_t timeout_ns)
+{
+    if (size == 0)
+        return -EINVAL;
+    union control control;
+    struct iovec bytes = {.iov_base = data, .iov_len = size};
+    struct msghdr message = {.msg_iov = &bytes,
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = sizeof control};
+    const ssize_t length = transfer(sock, &message, POLLIN, timeout_ns);
+    if (length < 0)
+        return length;
+
+    struct arrivals arrivals;
+    collect(&arrivals, &message);
+    const int rc = settle(&arrivals, message.msg_flags, fds != NULL ? *count : 0);
+    if (rc != 0) {
+        for (size_t i = 0; i < arrivals.count; i++)
+            (void)close(arrivals.fds[i]);
+        return rc;
+    }
+    if (length == 0 && arrivals.count == 0 && !has_datagrams(sock))
+        return -EPIPE;
+    if (fds != NULL)
+        memcpy(fds, arrivals.fds, arrivals.count * sizeof *fds);
+    *count = arrivals.count;
+    return length;
+}

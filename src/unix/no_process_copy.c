@@ -1,0 +1,21 @@
+/* For an OS that cannot reach the memory of a running process. */
+#include "core/sys.h"
+
+#include <errno.h>
+
+ssize_t fabosd__process_copy(pid_t pid, void *local, uintptr_t remote, size_t size, bool writing)
+{
+    (void)pid;
+    (void)local;
+    (void)remote;
+    (void)size;
+    (void)writing;
+    return -ENOSYS;
+}
+
+int fabosd__process_probe(pid_t pid, const char **why)
+{
+    (void)pid;
+    *why = "this OS has no call for it";
+    return -ENOSYS;
+}
