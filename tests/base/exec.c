@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 enum {
@@ -15,12 +16,27 @@ static struct {
     struct fabosd_pollset *sets[FABOSD_POLL_KQUEUE + 1];
     struct fabosd_shm *named, *attached, *nameless, *passed;
     struct fabosd_pages pages;
+    struct fabosd_peer *peer;
+    int received;
 } all;
+
+static void receive_a_descriptor(void)
+{
+    int ends[2];
+    char byte = 0;
+    size_t count = 1;
+    CHECK_OK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
+    CHECK_EQ(fabosd_fds_send(ends[0], &byte, 1, &(int){STDERR_FILENO}, 1, 0), 1);
+    CHECK_EQ(fabosd_fds_receive(ends[1], &byte, 1, &all.received, &count, 0), 1);
+    CHECK_OK(close(ends[0]) | close(ends[1]));
+}
 
 static void open_everything(void)
 {
     char name[48];
     (void)snprintf(name, sizeof name, "fabosd-test-exec-%d", (int)getpid());
+    receive_a_descriptor();
+    CHECK_EQ(fabosd_peer_open(&all.peer, getpid()), os_is("generic") ? -ENOSYS : 0);
     CHECK_OK(fabosd_cond_open(&all.cond));
     CHECK_OK(fabosd_wakeup_open(&all.wakeup));
     for (size_t i = 0; i < COUNT(all.sets); i++) {
@@ -51,6 +67,8 @@ static void close_everything(void)
         fabosd_pollset_close(all.sets[i]);
     fabosd_wakeup_close(all.wakeup);
     fabosd_cond_close(all.cond);
+    fabosd_peer_close(all.peer);
+    CHECK_OK(close(all.received));
 }
 
 /* A shell can name only one-digit descriptors, so the flag itself speaks for the rest. */

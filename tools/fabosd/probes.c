@@ -1,6 +1,8 @@
 /* Finding out what works here by trying it. */
 #include "command.h"
 
+#include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -144,6 +146,90 @@ static int probe_placement(int variant, char detail[DETAIL_SIZE])
                         : rc;
 }
 
+static int probe_passing(int variant, char detail[DETAIL_SIZE])
+{
+    int ends[2];
+    int fd = -1;
+    char byte = 0;
+    size_t count = 1;
+    (void)variant;
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
+        return -errno;
+    ssize_t rc = fabosd_fds_send(ends[0], &byte, 1, ends, 1, 0);
+    if (rc > 0)
+        rc = fabosd_fds_receive(ends[1], &byte, 1, &fd, &count, 0);
+    if (rc > 0) {
+        (void)snprintf(detail, DETAIL_SIZE, "up to %d in a message", FABOSD_FDS_MAX);
+        (void)close(fd);
+    }
+    (void)close(ends[0]);
+    (void)close(ends[1]);
+    return rc < 0 ? (int)rc : 0;
+}
+
+static int try_peer(pid_t pid, bool copying, char detail[DETAIL_SIZE])
+{
+    struct fabosd_peer *peer = NULL;
+    struct fabosd_error err;
+    int rc = fabosd_peer_open(&peer, pid);
+    if (rc == 0 && copying) {
+        rc = fabosd_peer_probe(peer, &err);
+        if (rc != 0)
+            explain(rc, detail, err.message);
+    }
+    fabosd_peer_close(peer);
+    return rc;
+}
+
+static int probe_watching(int variant, char detail[DETAIL_SIZE])
+{
+    (void)variant;
+    return try_peer(getpid(), false, detail);
+}
+
+/* A process may always copy from itself, and under Yama from its children. So a child tries its
+ * parent, as one rank would try another. */
+static int probe_copying(int variant, char detail[DETAIL_SIZE])
+{
+    struct {
+        int rc;
+        char detail[DETAIL_SIZE];
+    } answer = {0};
+    int ends[2];
+    (void)variant;
+    if (pipe(ends) != 0)
+        return -errno;
+    const pid_t child = fork();
+    if (child == 0) {
+        answer.rc = try_peer(getppid(), true, answer.detail);
+        _exit(write(ends[1], &answer, sizeof answer) < 0);
+    }
+    answer.rc = child < 0 ? -errno : 0;
+    (void)close(ends[1]);
+    if (child > 0) {
+        if (read(ends[0], &answer, sizeof answer) != (ssize_t)sizeof answer)
+            answer.rc = explain(-EPERM, answer.detail, "the attempt was killed, as by seccomp");
+        (void)waitpid(child, NULL, 0);
+    }
+    (void)close(ends[0]);
+    return explain(answer.rc, detail, answer.detail);
+}
+
+static int probe_interfaces(int variant, char detail[DETAIL_SIZE])
+{
+    struct fabosd_netif *list = NULL;
+    (void)variant;
+    const int count = fabosd_netif_list(&list);
+    if (count < 0)
+        return count;
+    int known = 0;
+    for (int i = 0; i < count; i++)
+        known += list[i].bits_per_second != FABOSD_SPEED_UNKNOWN;
+    free(list);
+    (void)snprintf(detail, DETAIL_SIZE, "%d found, %d of known speed", count, known);
+    return 0;
+}
+
 static const struct feature {
     const char *name;
     probe *try_it;
@@ -162,6 +248,10 @@ static const struct feature {
     {"shm-reservation", probe_shm, FABOSD_SHM_REQUIRE_RESERVED},
     {"shm-recovery", probe_shm, FABOSD_SHM_REQUIRE_RECOVERY},
     {"shm-huge-pages", probe_huge_shm, 0},
+    {"descriptor-passing", probe_passing, 0},
+    {"peer-watching", probe_watching, 0},
+    {"peer-copying", probe_copying, 0},
+    {"interfaces", probe_interfaces, 0},
 };
 
 json_t *probe_features(void)

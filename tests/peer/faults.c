@@ -1,0 +1,86 @@
+/* Failures of the calls underneath. */
+#include "support/faults.h"
+#include "peer/common.h"
+
+#include <stdlib.h>
+
+TEST(interrupted_and_spurious_transfers_are_repeated)
+{
+    const struct pair pair = pair_open(SOCK_STREAM);
+    fault_fail("sendmsg", 0, 3, EINTR);
+    send_copies(pair, 2);
+    CHECK_EQ(fault_stop(), 4);
+    fault_fail("recvmsg", 0, 3, EINTR);
+    CHECK_EQ(receive_and_close(pair, 8, 2, 0), 3);
+    CHECK_EQ(fault_stop(), 4);
+    send_copies(pair, 2);
+    fault_fail("recvmsg", 0, 3, EAGAIN);
+    CHECK_EQ(receive_and_close(pair, 8, 2, FABOSD_FOREVER), 3);
+    CHECK_EQ(fault_stop(), 4);
+}
+
+TEST(failed_wait_is_not_taken_for_a_timeout_or_a_death)
+{
+    fault_fail("poll", 0, -1, ENOMEM);
+    CHECK_EQ(receive_and_close(pair_open(SOCK_STREAM), 8, 1, FABOSD_FOREVER), -ENOMEM);
+    struct fabosd_peer *peer = NULL;
+    const int before = count_open_fds();
+    CHECK_EQ(fabosd_peer_open(&peer, getpid()), os_is("generic") ? -ENOSYS : -ENOMEM);
+    CHECK_EQ(count_open_fds(), before);
+    fault_stop();
+}
+
+TEST(interrupted_look_still_sees_a_death)
+{
+    const struct subject subject = subject_start(NULL);
+    subject_kill(&subject);
+    fault_fail("poll", 0, 2, EINTR);
+    CHECK_OK(fabosd_peer_wait(subject.peer, 0));
+    CHECK_EQ(fault_stop(), 3);
+    subject_finish(&subject);
+}
+
+TEST(open_without_memory_or_descriptors_leaves_nothing)
+{
+    struct fabosd_peer *peer = NULL;
+    const int before = count_open_fds();
+    fault_fail("malloc", 0, 1, ENOMEM);
+    CHECK_EQ(fabosd_peer_open(&peer, getpid()), -ENOMEM);
+    fault_stop();
+    leave_descriptors(0);
+    const int rc = fabosd_peer_open(&peer, getpid());
+    leave_descriptors(-1);
+    CHECK_EQ(rc, os_is("generic") ? -ENOSYS : -EMFILE);
+    CHECK(peer == NULL);
+    CHECK_EQ(count_open_fds(), before);
+}
+
+TEST(listing_fails_whole_rather_than_short)
+{
+    static const struct {
+        const char *call;
+        int skip, error;
+    } faults[] = {{"getifaddrs", 0, EMFILE},
+                  {"if_nametoindex", 0, EMFILE},
+                  {"calloc", 0, ENOMEM},
+                  {"calloc", 1, ENOMEM}};
+    for (size_t i = 0; i < COUNT(faults); i++) {
+        struct fabosd_netif *list = NULL;
+        fault_fail(faults[i].call, faults[i].skip, 1, faults[i].error);
+        CHECK_EQ(fabosd_netif_list(&list), -faults[i].error);
+        fault_stop();
+        CHECK(list == NULL);
+    }
+}
+
+TEST(listing_outlasts_signals_and_vanishing_interfaces)
+{
+    struct fabosd_netif *list = NULL;
+    fault_fail("getifaddrs", 0, 2, EINTR);
+    CHECK(loopback()->index > 0);
+    CHECK_EQ(fault_stop(), 3);
+    fault_fail("if_nametoindex", 0, -1, ENODEV);
+    CHECK_EQ(fabosd_netif_list(&list), 0);
+    fault_stop();
+    free(list);
+}
