@@ -92,25 +92,27 @@ ssize_t fabosd_fds_send(int sock, const void *data, size_t size, const int *fds,
     return transfer(sock, &message, POLLOUT, timeout_ns);
 }
 
-static void collect(struct arrivals *arrivals, struct msghdr *message)
+/* Steps by itself, because musl's CMSG_NXTHDR() does not compile cleanly. */
+static void collect(struct arrivals *arrivals, const union control *control, size_t size)
 {
     arrivals->count = 0;
-    for (struct cmsghdr *part = CMSG_FIRSTHDR(message); part != NULL;
-         part = CMSG_NXTHDR(message, part)) {
-        if (part->cmsg_level != SOL_SOCKET)
-            continue;
+    for (size_t at = 0; at + CMSG_LEN(0) <= size;) {
+        struct cmsghdr part;
+        memcpy(&part, control->bytes + at, sizeof part);
+        const char *payload = control->bytes + at + CMSG_LEN(0);
+        const size_t length = part.cmsg_len - CMSG_LEN(0);
         int *next = &arrivals->fds[arrivals->count];
-        if (part->cmsg_type == SCM_RIGHTS) {
-            const size_t length = part->cmsg_len - CMSG_LEN(0);
-            memcpy(next, CMSG_DATA(part), length);
+        if (part.cmsg_level == SOL_SOCKET && part.cmsg_type == SCM_RIGHTS) {
+            memcpy(next, payload, length);
             arrivals->count += length / sizeof *next;
         }
 #ifdef SCM_PIDFD /* With SO_PASSPIDFD, each message brings one that the caller never hears of. */
-        if (part->cmsg_type == SCM_PIDFD) {
-            memcpy(next, CMSG_DATA(part), sizeof *next);
+        if (part.cmsg_level == SOL_SOCKET && part.cmsg_type == SCM_PIDFD) {
+            memcpy(next, payload, sizeof *next);
             (void)close(*next);
         }
 #endif
+        at += CMSG_SPACE(length);
     }
 }
 
@@ -150,7 +152,7 @@ ssize_t fabosd_fds_receive(int sock, void *data, size_t size, int *fds, size_t *
         return length;
 
     struct arrivals arrivals;
-    collect(&arrivals, &message);
+    collect(&arrivals, &control, message.msg_controllen);
     const int rc = settle(&arrivals, message.msg_flags, fds != NULL ? *count : 0);
     if (rc != 0) {
         for (size_t i = 0; i < arrivals.count; i++)
