@@ -17,6 +17,7 @@ add_subdirectory(src)
 if(FABOSD_OS STREQUAL "freebsd" AND NOT CMAKE_SYSTEM_NAME STREQUAL "FreeBSD")
   include(tests/freebsd-model/Model.cmake)
 endif()
+add_subdirectory(src/ofi)
 add_subdirectory(src/topo)
 
 if(FABOSD_BUILD_COMMAND)

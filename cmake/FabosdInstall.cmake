@@ -5,7 +5,7 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/fabosd)
 
 install(DIRECTORY include/ TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
-install(TARGETS fabosd EXPORT fabosd-targets)
+install(TARGETS fabosd fabosd-ofi EXPORT fabosd-targets)
 install(EXPORT fabosd-targets NAMESPACE fabosd:: DESTINATION ${package_dir})
 
 if(TARGET fabosd-topo)
@@ -30,6 +30,7 @@ if(needs_rt)
   set(rt_flag " -lrt")
 endif()
 fabosd_pkg_config(fabosd "${PROJECT_DESCRIPTION}" "" "-pthread${rt_flag}")
+fabosd_pkg_config(fabosd-ofi "The OS-layer names of libfabric, on top of fabosd" fabosd "")
 
 # A separate export, so that users of the core alone need neither hwloc nor libnuma.
 if(TARGET fabosd-topo)

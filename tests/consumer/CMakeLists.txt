@@ -29,5 +29,8 @@ foreach(program consumer_c consumer_cxx)
   target_link_libraries(${program} PRIVATE fabosd::fabosd)
 endforeach()
 
+add_executable(consumer_ofi consumer_ofi.c)
+target_link_libraries(consumer_ofi PRIVATE fabosd::ofi)
+
 add_executable(consumer_topo consumer_topo.c)
 target_link_libraries(consumer_topo PRIVATE fabosd::topo)

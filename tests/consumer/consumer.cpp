@@ -1,3 +1,4 @@
+#include <fabosd-ofi.h>
 #include <fabosd.h>
 
 #include <cstdio>

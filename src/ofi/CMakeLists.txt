@@ -1,0 +1,13 @@
+fabosd_archive(fabosd-ofi ofi affinity.c cond.c file.c pages.c pollfds.c shm.c)
+target_link_libraries(fabosd-ofi PUBLIC fabosd)
+
+if(FABOSD_OS STREQUAL "linux")
+  include(CheckSymbolExists)
+  set(CMAKE_REQUIRED_DEFINITIONS -D_GNU_SOURCE)
+  set(CMAKE_REQUIRED_LIBRARIES Threads::Threads)
+  set(CMAKE_REQUIRED_QUIET ON)
+  check_symbol_exists(pthread_cond_clockwait pthread.h FABOSD_HAVE_PTHREAD_COND_CLOCKWAIT)
+  if(FABOSD_HAVE_PTHREAD_COND_CLOCKWAIT)
+    target_compile_definitions(fabosd-ofi PRIVATE FABOSD_HAVE_PTHREAD_COND_CLOCKWAIT)
+  endif()
+endif()
