@@ -46,6 +46,8 @@ extern "C" {
 #include "fabosd/threads.h"
 #include "fabosd/topo.h"
 
+#include "fabosd/channel.h"
+
 #ifdef __cplusplus
 }
 #endif

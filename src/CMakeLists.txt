@@ -37,6 +37,13 @@ else()
     PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
 endif()
 
+target_sources(fabosd PRIVATE unix/channel.c unix/channel_open.c)
+if(FABOSD_OS STREQUAL "linux")
+  target_sources(fabosd PRIVATE linux/channel_name.c)
+else()
+  target_sources(fabosd PRIVATE unix/channel_name.c)
+endif()
+
 # What src/unix may use beyond POSIX's common ground.
 include(CheckSymbolExists)
 list(TRANSFORM FABOSD_FEATURE_MACROS PREPEND -D OUTPUT_VARIABLE CMAKE_REQUIRED_DEFINITIONS)

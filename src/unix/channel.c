@@ -1,0 +1,73 @@
+/* Using a channel. A signal is one byte, and a segment is one byte with a descriptor. */
+#include "unix/channel.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static int translate(ssize_t result)
+{
+    switch (result) {
+    case -ETIMEDOUT:
+        return -EAGAIN;
+    case -EPIPE:
+    case -ENOTCONN:
+        return -ECONNRESET;
+    case -EMSGSIZE:
+        return -EBADMSG;
+    default:
+        return result < 0 ? (int)result : 0;
+    }
+}
+
+void fabosd_channel_close(struct fabosd_channel *channel)
+{
+    if (channel != NULL)
+        (void)close(channel->fd);
+    free(channel);
+}
+
+int fabosd_channel_fd(const struct fabosd_channel *channel)
+{
+    return channel->fd;
+}
+
+int fabosd_channel_send_shm(struct fabosd_channel *channel, const struct fabosd_shm *shm)
+{
+    const int fd = fabosd_shm_fd(shm);
+    return translate(fabosd_fds_send(channel->fd, "", 1, &fd, 1, 0));
+}
+
+int fabosd_channel_receive_shm(struct fabosd_channel *channel, struct fabosd_shm **out,
+                               const struct fabosd_shm_opts *opts)
+{
+    char byte;
+    int fd = -1;
+    size_t count = 1;
+    int rc = translate(fabosd_fds_receive(channel->fd, &byte, 1, &fd, &count, 0));
+    if (rc != 0)
+        return rc;
+    if (count == 0)
+        return -EBADMSG;
+    rc = fabosd_shm_attach_fd(out, fd, opts);
+    (void)close(fd);
+    return rc;
+}
+
+int fabosd_channel_signal(struct fabosd_channel *channel)
+{
+    const int rc = translate(fabosd_fds_send(channel->fd, "", 1, NULL, 0, 0));
+    return rc == -EAGAIN ? 0 : rc; /* a full channel is readable already */
+}
+
+int fabosd_channel_drain(struct fabosd_channel *channel)
+{
+    for (bool any = false;; any = true) {
+        char bytes[256];
+        size_t count = 0;
+        const int rc =
+            translate(fabosd_fds_receive(channel->fd, bytes, sizeof bytes, NULL, &count, 0));
+        if (rc != 0)
+            return rc == -EAGAIN ? any : rc;
+    }
+}

@@ -1,0 +1,35 @@
+/* Where the name of a listener lives. The build picks linux/channel_name.c or unix/channel_name.c.
+ */
+#ifndef FABOSD_UNIX_CHANNEL_H
+#define FABOSD_UNIX_CHANNEL_H
+
+#include <fabosd.h>
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+struct fabosd_channel {
+    int fd;
+};
+
+struct fabosd__channel_address {
+    struct sockaddr_un local;
+    socklen_t size;
+};
+
+struct fabosd_listener {
+    int fd;
+    int lock_fd; /* this and `creator` are for names in the file system */
+    pid_t creator;
+    struct fabosd__channel_address address;
+    char name[FABOSD_CHANNEL_NAME_MAX + 1];
+};
+
+/* `name` has been checked. */
+struct fabosd__channel_address fabosd__channel_address(const char *name);
+
+/* Makes `listener->address` ready for bind(2), or fails with -EADDRINUSE; and undoes that. */
+int fabosd__channel_claim(struct fabosd_listener *listener);
+void fabosd__channel_release(struct fabosd_listener *listener);
+
+#endif

@@ -1,0 +1,176 @@
+/* Making channels: listening, connecting and accepting on Unix stream sockets. */
+#include "core/util.h"
+#include "unix/channel.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Returns a new socket, or with a `listener` other than -1 an accepted one. */
+static int new_socket(int listener)
+{
+#ifdef SOCK_CLOEXEC
+    const int flags = SOCK_CLOEXEC | SOCK_NONBLOCK;
+    int fd = listener < 0 ? socket(AF_UNIX, SOCK_STREAM | flags, 0)
+                          : accept4(listener, NULL, NULL, flags);
+    if (fd < 0)
+        return fabosd__errno();
+    const int rc = fabosd__fd_avoid_stdio(&fd);
+#else /* A fork and exec in another thread can slip in before the flag is set. */
+    int fd = listener < 0 ? socket(AF_UNIX, SOCK_STREAM, 0) : accept(listener, NULL, NULL);
+    if (fd < 0)
+        return fabosd__errno();
+    int rc = fabosd__check(fcntl(fd, F_SETFD, FD_CLOEXEC));
+    if (rc == 0)
+        rc = fabosd_fd_set_blocking(fd, false, NULL);
+    if (rc == 0)
+        rc = fabosd__fd_avoid_stdio(&fd);
+#endif
+    if (rc != 0)
+        (void)close(fd);
+    return rc != 0 ? rc : fd;
+}
+
+static int check_user(int fd)
+{
+#ifdef SO_PEERCRED
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
+        return fabosd__errno();
+    const uid_t user = peer.uid;
+#else
+    uid_t user;
+    gid_t group;
+    if (getpeereid(fd, &user, &group) != 0)
+        return fabosd__errno();
+#endif
+    return user == geteuid() ? 0 : -EACCES;
+}
+
+static int check_name(const char *name)
+{
+    if (name[0] == '\0' || strchr(name, '/') != NULL)
+        return -EINVAL;
+    return strlen(name) > FABOSD_CHANNEL_NAME_MAX ? -ENAMETOOLONG : 0;
+}
+
+/* Listens at `listener->name`. */
+static int start(struct fabosd_listener *listener)
+{
+    listener->address = fabosd__channel_address(listener->name);
+    int rc = fabosd__channel_claim(listener);
+    if (rc != 0)
+        return rc;
+    const struct sockaddr *address = (const struct sockaddr *)&listener->address.local;
+    listener->fd = new_socket(-1);
+    if (listener->fd < 0) {
+        rc = listener->fd;
+    } else if (bind(listener->fd, address, listener->address.size) != 0 ||
+               listen(listener->fd, SOMAXCONN) != 0) {
+        rc = fabosd__errno();
+        (void)close(listener->fd);
+    }
+    if (rc != 0)
+        fabosd__channel_release(listener);
+    return rc;
+}
+
+int fabosd_listener_open(struct fabosd_listener **out, const char *name)
+{
+    int rc = name != NULL ? check_name(name) : 0;
+    if (rc != 0)
+        return rc;
+    struct fabosd_listener *listener = calloc(1, sizeof *listener);
+    if (listener == NULL)
+        return -ENOMEM;
+    do {
+        if (name != NULL)
+            memcpy(listener->name, name, strlen(name) + 1);
+        else
+            (void)snprintf(listener->name, sizeof listener->name, "%u-%llx", (unsigned)getpid(),
+                           (unsigned long long)fabosd_clock_ns());
+        rc = start(listener);
+    } while (rc == -EADDRINUSE && name == NULL);
+    if (rc == 0)
+        *out = listener;
+    else
+        free(listener);
+    return rc;
+}
+
+void fabosd_listener_close(struct fabosd_listener *listener)
+{
+    if (listener != NULL) {
+        (void)close(listener->fd);
+        fabosd__channel_release(listener);
+    }
+    free(listener);
+}
+
+const char *fabosd_listener_name(const struct fabosd_listener *listener)
+{
+    return listener->name;
+}
+
+int fabosd_listener_fd(const struct fabosd_listener *listener)
+{
+    return listener->fd;
+}
+
+/* Each of these two returns a connected socket. */
+static int dial(const char *name)
+{
+    const struct fabosd__channel_address address = fabosd__channel_address(name);
+    const int fd = new_socket(-1);
+    if (fd < 0)
+        return fd;
+    int rc = fabosd__check(connect(fd, (const struct sockaddr *)&address.local, address.size));
+    if (rc == 0)
+        rc = check_user(fd);
+    if (rc == 0)
+        return fd;
+    (void)close(fd);
+    return rc == -ENOENT ? -ECONNREFUSED : rc;
+}
+
+static int answer(int listener)
+{
+    for (;;) {
+        const int fd = new_socket(listener);
+        if (fd == -ECONNABORTED || fd == -EINTR)
+            continue;
+        if (fd < 0 || check_user(fd) == 0)
+            return fd;
+        (void)close(fd);
+    }
+}
+
+/* Takes over `channel`, which was allocated first so that a lack of memory loses no connection. */
+static int finish(struct fabosd_channel **out, struct fabosd_channel *channel, int fd)
+{
+    if (fd < 0) {
+        free(channel);
+        return fd;
+    }
+    channel->fd = fd;
+    *out = channel;
+    return 0;
+}
+
+int fabosd_channel_connect(struct fabosd_channel **out, const char *name)
+{
+    const int rc = check_name(name);
+    if (rc != 0)
+        return rc;
+    struct fabosd_channel *channel = malloc(sizeof *channel);
+    return channel != NULL ? finish(out, channel, dial(name)) : -ENOMEM;
+}
+
+int fabosd_channel_accept(struct fabosd_channel **out, struct fabosd_listener *listener)
+{
+    struct fabosd_channel *channel = malloc(sizeof *channel);
+    return channel != NULL ? finish(out, channel, answer(listener->fd)) : -ENOMEM;
+}

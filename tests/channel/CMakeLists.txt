@@ -1,0 +1,1 @@
+fabosd_suite(channel SOURCES channel.c)
