@@ -11,3 +11,12 @@ target_link_libraries(exchange PRIVATE fabosd::fabosd)
 if(COMMAND fabosd_strict_target)
   fabosd_strict_target(exchange)
 endif()
+
+# Only in fabosd's own build, and only where the machine's libfabric can load the result.
+if(FABOSD_OS STREQUAL "linux" AND NOT CMAKE_CROSSCOMPILING AND NOT FABOSD_SANITIZE
+   AND COMMAND fabosd_strict_target)
+  find_package(Libfabric)
+  if(Libfabric_FOUND)
+    add_subdirectory(provider)
+  endif()
+endif()

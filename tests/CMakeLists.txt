@@ -1,7 +1,7 @@
 include(FabosdTest)
 
 add_subdirectory(support)
-foreach(part base bind channel command cpuset numa pages pollset shm threads topo)
+foreach(part base bind channel command cpuset numa pages pollset provider shm threads topo)
   add_subdirectory(${part})
 endforeach()
 if(TARGET freebsd_model)

@@ -1,0 +1,12 @@
+add_library(fabosd-fi-objects OBJECT
+  av.c cq.c domain.c endpoint.c fabric.c flow.c info.c msg.c progress.c receive.c send.c)
+fabosd_strict_target(fabosd-fi-objects)
+target_compile_options(fabosd-fi-objects PRIVATE -Wno-unused-parameter)
+set_target_properties(fabosd-fi-objects PROPERTIES
+  POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+target_link_libraries(fabosd-fi-objects PUBLIC fabosd::fabosd Libfabric::Libfabric)
+
+# libfabric passes over a provider with an unresolved symbol in silence; -z defs fails the link.
+add_library(fabosd-fi MODULE)
+target_link_libraries(fabosd-fi PRIVATE fabosd-fi-objects)
+target_link_options(fabosd-fi PRIVATE LINKER:-z,defs LINKER:--gc-sections)

@@ -1,0 +1,71 @@
+/* Progress: polls the rings all the time, and the pollset now and then. */
+#include "provider.h"
+
+enum {
+    /* New and dead peers show only in the pollset. A look costs a system call, so it is paced by
+     * the clock, and a clock read is paced by passes: seldom while messages move. */
+    LOOK_INTERVAL_NS = 100000,
+    IDLE_PASSES = 32,
+    BUSY_PASSES = 1024,
+    MAX_EVENTS = 16
+};
+
+static bool move_messages(struct domain *domain)
+{
+    bool moved = false;
+    for (struct endpoint *endpoint = domain->endpoints; endpoint; endpoint = endpoint->next) {
+        moved |= receive_progress(endpoint);
+        moved |= send_progress(endpoint);
+    }
+    return moved;
+}
+
+static void look(struct domain *domain, int64_t timeout_ns)
+{
+    struct fabosd_event events[MAX_EVENTS];
+    const int count = fabosd_pollset_wait(domain->pollset, events, MAX_EVENTS, timeout_ns);
+    if (count < 0)
+        domain->error = count;
+    for (int i = 0; i < count; i++) {
+        struct watch *watch = events[i].context;
+        const int rc = watch->on_readable(watch);
+        if (rc != 0)
+            domain->error = rc;
+    }
+}
+
+void progress(struct domain *domain)
+{
+    domain->passes += move_messages(domain) ? 1 : BUSY_PASSES / IDLE_PASSES;
+    if (domain->passes < BUSY_PASSES)
+        return;
+    domain->passes = 0;
+    const int64_t now = fabosd_clock_ns();
+    if (now >= domain->next_look_ns) {
+        domain->next_look_ns = now + LOOK_INTERVAL_NS;
+        look(domain, 0);
+    }
+}
+
+/* Asks for a signal from each peer that this endpoint is waiting for. */
+static void announce_sleep(const struct endpoint *endpoint)
+{
+    for (struct flow *flow = endpoint->rx.flows; flow != NULL; flow = flow->next) {
+        if (flow->ring != NULL && (flow->ops.first != NULL || endpoint->posted.first != NULL))
+            atomic_store_explicit(&flow->ring->reader_sleeps, 1, memory_order_relaxed);
+    }
+    for (struct flow *flow = endpoint->tx.flows; flow != NULL; flow = flow->next) {
+        if (flow->ops.first != NULL)
+            atomic_store_explicit(&flow->ring->writer_sleeps, 1, memory_order_relaxed);
+    }
+}
+
+void progress_wait(struct domain *domain, int64_t timeout_ns)
+{
+    for (struct endpoint *endpoint = domain->endpoints; endpoint; endpoint = endpoint->next)
+        announce_sleep(endpoint);
+    atomic_thread_fence(memory_order_seq_cst);
+    /* A peer that acted before it could see the flag sends no signal. */
+    if (!move_messages(domain))
+        look(domain, timeout_ns);
+}

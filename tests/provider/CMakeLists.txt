@@ -1,0 +1,23 @@
+if(NOT TARGET fabosd-fi)
+  fabosd_skip(provider "needs libfabric, in a native build of the linux layer without sanitizers")
+else()
+  find_package(Libfabric REQUIRED)
+  fabosd_suite(provider SOURCES calls.c messages.c peers.c rank.c LIBRARIES Libfabric::Libfabric)
+  add_dependencies(test_provider fabosd-fi)
+
+  set(script sh ${CMAKE_CURRENT_SOURCE_DIR})
+  fabosd_test(provider.fi_info_lists_it ${script}/fi_info.sh)
+  fabosd_test(provider.fi_pingpong_passes_every_size ${script}/fi_pingpong.sh)
+  fabosd_test(provider.exports_only_fi_prov_ini ${script}/exports.sh $<TARGET_FILE:fabosd-fi>)
+  fabosd_test(provider.makes_no_os_call
+    ${script}/imports.sh $<TARGET_OBJECTS:fabosd-fi-objects> COMMAND_EXPAND_LISTS)
+
+  get_property(tests DIRECTORY PROPERTY TESTS)
+  set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT
+    FI_PROVIDER_PATH=$<TARGET_FILE_DIR:fabosd-fi> FI_PROVIDER=fabosd)
+  # Both sides spin.
+  set_property(TEST provider.fi_pingpong_passes_every_size PROPERTY PROCESSORS 2)
+endif()
+
+get_property(tests DIRECTORY PROPERTY TESTS)
+set_property(TEST ${tests} APPEND PROPERTY LABELS host)

@@ -1,0 +1,11 @@
+#!/bin/sh
+# libfabric's own fi_info lists the provider, and only for what it offers.
+set -eux
+command -v fi_info || { echo "SKIP: needs fi_info" && exit 77; }
+
+fi_info -l | grep -x 'fabosd:'
+fi_info -p fabosd -t FI_EP_RDM -c FI_MSG | grep -x 'provider: fabosd'
+for lacking in "-t FI_EP_MSG" "-t FI_EP_DGRAM" "-c FI_TAGGED" "-c FI_RMA" "-c FI_REMOTE_COMM"; do
+    # shellcheck disable=SC2086 # an option and its value
+    fi_info -p fabosd $lacking 2>&1 | grep '^fi_getinfo: -61'
+done

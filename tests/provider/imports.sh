@@ -1,0 +1,15 @@
+#!/bin/sh
+# imports.sh OBJECT...: the provider calls only itself, fabosd's public API, libfabric, and those
+# parts of the C library that deal in memory and text.
+set -eu
+own=$(nm --defined-only --extern-only --format=just-symbols "$@")
+imports=$(nm --undefined-only --format=just-symbols "$@" | sort -u | grep -vxF "$own")
+echo "$imports" | grep -qx fabosd_pollset_wait
+
+allowed='fabosd_[a-z].*|fi_dupinfo|fi_strerror|calloc|malloc|realloc|free'
+allowed="$allowed|(__)?(memchr|memcpy|memset|snprintf|strcmp)(_chk)?"
+allowed="$allowed|__stack_chk_(fail|guard)|_GLOBAL_OFFSET_TABLE_|__aarch64_(ldadd|swp).*"
+if echo "$imports" | grep -vxE "$allowed"; then
+    echo "the provider must not call these"
+    exit 1
+fi

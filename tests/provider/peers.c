@@ -1,0 +1,148 @@
+/* Peers that sleep, die and come back. */
+#include "rank.h"
+
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <time.h>
+
+static void wake_the_sleeper(void)
+{
+    for (unsigned round = 0; round < 2; round++) { /* over a new flow, then over an old one */
+        hear(0);
+        await_sleep(0);
+        send_pattern(0, 64, self.rank);
+    }
+}
+
+static long sleeps_so_far(void)
+{
+    struct rusage usage;
+    CHECK_OK(getrusage(RUSAGE_SELF, &usage));
+    return usage.ru_nvcsw;
+}
+
+TEST(sread_sleeps_until_a_message_or_its_timeout)
+{
+    struct fi_cq_msg_entry none;
+    job_start(wake_the_sleeper);
+    for (unsigned i = 0; i < 2 * (RANKS - 1); i++) {
+        tell(1 + i / 2);
+        receive_pattern(64, 1 + i / 2);
+    }
+
+    const int64_t start = fabosd_clock_ns();
+    const clock_t cpu = clock();
+    const long sleeps = sleeps_so_far();
+    CHECK_EQ(fi_cq_sread(self.rx, &none, 1, NULL, 200), -FI_EAGAIN);
+    CHECK(fabosd_clock_ns() - start >= FABOSD_MSEC(200));
+    CHECK(clock() - cpu < CLOCKS_PER_SEC / 10);
+    CHECK(sleeps_so_far() - sleeps < 20); /* nor does it nap and look */
+    job_finish();
+}
+
+static void *signal_the_sleeper(void *arg)
+{
+    await_sleep(0);
+    CHECK_OK(fi_cq_signal(self.rx));
+    return arg;
+}
+
+TEST(cq_signal_ends_an_endless_sread)
+{
+    struct fi_cq_msg_entry none;
+    pthread_t thread;
+    job_start(NULL);
+    CHECK_OK(pthread_create(&thread, NULL, signal_the_sleeper, NULL));
+    CHECK_EQ(fi_cq_sread(self.rx, &none, 1, NULL, -1), -FI_EAGAIN);
+    CHECK_OK(pthread_join(thread, NULL));
+    job_finish();
+}
+
+static void echo(void)
+{
+    receive_pattern(MIB, 1);
+    send_pattern(0, MIB, 2);
+}
+
+static void check_echo(unsigned rank)
+{
+    send_pattern(rank, MIB, 1);
+    receive_pattern(MIB, 2);
+}
+
+static void echo_or_stall(void)
+{
+    echo();
+    if (self.rank == 1)
+        hear(0);
+}
+
+TEST(killed_receiver_fails_sends_and_can_restart)
+{
+    char *bytes = pattern(MIB, 0);
+    struct fi_cq_msg_entry none;
+    job_start(echo_or_stall);
+    check_echo(1);
+    CHECK_OK(fi_send(self.ep, bytes, MIB, NULL, 1, &bytes[0]));
+    CHECK_OK(fi_send(self.ep, bytes, 1, NULL, 1, &bytes[1]));
+    check_echo(2);
+    rank_kill(1);
+
+    /* Polling must notice it too, not only sleeping. */
+    while (fi_cq_read(self.tx, &none, 1) == -FI_EAGAIN)
+        continue;
+    CHECK(failure(self.tx, FI_ECONNRESET).op_context == &bytes[0]);
+    CHECK(failure(self.tx, FI_ECONNRESET).op_context == &bytes[1]);
+    CHECK_OK(fi_send(self.ep, bytes, 1, NULL, 1, bytes));
+    CHECK(failure(self.tx, FI_ECONNREFUSED).op_context == bytes);
+    CHECK_EQ(fi_inject(self.ep, bytes, 1, 1), -FI_ECONNREFUSED);
+    check_echo(3);
+
+    rank_start(1, echo);
+    check_echo(1);
+    free(bytes);
+    job_finish();
+}
+
+static void echo_or_send_half(void)
+{
+    if (self.rank != 1) {
+        echo();
+        return;
+    }
+    char *bytes = pattern(MIB, 4);
+    send_pattern(0, 100, 3);
+    CHECK_OK(fi_send(self.ep, bytes, MIB, NULL, 0, NULL));
+    tell(0);
+    hear(0);
+    free(bytes);
+}
+
+static void *kill_behind_the_sleeper(void *arg)
+{
+    await_sleep(0);
+    rank_kill(1);
+    return arg;
+}
+
+TEST(killed_sender_fails_the_receive_it_began_and_can_restart)
+{
+    char *bytes = pattern(MIB, 0);
+    pthread_t thread;
+    job_start(echo_or_send_half);
+    hear(1);
+    receive_pattern(100, 3);
+    CHECK_OK(fi_recv(self.ep, bytes, MIB, NULL, FI_ADDR_UNSPEC, bytes));
+    CHECK_OK(pthread_create(&thread, NULL, kill_behind_the_sleeper, NULL));
+    const struct fi_cq_err_entry entry = failure(self.rx, FI_ECONNRESET);
+    CHECK_OK(pthread_join(thread, NULL));
+    CHECK(entry.op_context == bytes);
+    CHECK(entry.len > 0 && entry.len < MIB);
+    CHECK(is_pattern(bytes, entry.len, 4));
+
+    rank_start(1, echo);
+    for (unsigned rank = 1; rank < RANKS; rank++)
+        check_echo(rank);
+    free(bytes);
+    job_finish();
+}
