@@ -37,7 +37,7 @@ else()
     PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
 endif()
 
-target_sources(fabosd PRIVATE unix/channel.c unix/channel_open.c)
+target_sources(fabosd PRIVATE unix/channel.c unix/channel_open.c unix/channel_user.c)
 if(FABOSD_OS STREQUAL "linux")
   target_sources(fabosd PRIVATE linux/channel_name.c)
 else()

@@ -1,5 +1,5 @@
 add_library(fabosd-fi-objects OBJECT
-  av.c cq.c domain.c endpoint.c fabric.c flow.c info.c msg.c progress.c receive.c send.c)
+  av.c cq.c direct.c domain.c endpoint.c fabric.c flow.c info.c msg.c progress.c receive.c send.c)
 fabosd_strict_target(fabosd-fi-objects)
 target_compile_options(fabosd-fi-objects PRIVATE -Wno-unused-parameter)
 set_target_properties(fabosd-fi-objects PROPERTIES

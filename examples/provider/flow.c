@@ -15,6 +15,8 @@ static void close_channel(struct flow *flow)
 void flow_close(struct flow *flow, int error)
 {
     struct side *side = flow->side;
+    if (flow->offering)
+        flow->ring->offer.withdrawn = 1;
     while (flow->ops.first != NULL) {
         if (error != 0)
             op_finish(side, queue_pop(&flow->ops), error);
@@ -28,6 +30,7 @@ void flow_close(struct flow *flow, int error)
     if (side == &flow->endpoint->tx)
         flow->endpoint->routes[flow->destination] = NULL;
     close_channel(flow);
+    fabosd_peer_close(flow->peer);
     fabosd_shm_close(flow->shm);
     free(flow);
 }
@@ -55,8 +58,10 @@ static int flow_open(struct flow **out, struct flow initial)
 static int writer_hears(struct watch *watch)
 {
     struct flow *flow = container_of(watch, struct flow, watch);
-    if (fabosd_channel_drain(flow->channel) < 0)
+    if (fabosd_channel_drain(flow->channel) < 0) {
+        (void)direct_settle(flow); /* the reader may have taken a message just before it left */
         flow_close(flow, FI_ECONNRESET);
+    }
     return 0;
 }
 

@@ -15,7 +15,8 @@
 
 #define PROVIDER_NAME "fabosd"
 #define MAX_MESSAGE   ((size_t)INT32_MAX)
-#define QUEUE_SIZE    ((size_t)1024) /* unfinished sends, or receives, of an endpoint */
+#define DIRECT_MIN    ((size_t)32768) /* the shortest message that is worth system calls */
+#define QUEUE_SIZE    ((size_t)1024)  /* unfinished sends, or receives, of an endpoint */
 #define SEND_FLAGS    (FI_COMPLETION | FI_INJECT_COMPLETE | FI_TRANSMIT_COMPLETE)
 #define RECEIVE_FLAGS FI_COMPLETION
 
@@ -139,11 +140,14 @@ struct flow {
     struct watch watch;
     struct fabosd_channel *channel; /* NULL once the writer has gone */
     struct fabosd_shm *shm;
-    struct ring *ring;     /* NULL until the reader has been handed it */
-    uint32_t position;     /* of the next slot to fill or to empty */
-    uint32_t taken;        /* the writer's last sight of ring->taken */
-    fi_addr_t destination; /* the writer's */
-    struct queue ops;      /* sends in their order, or the one receive that is being filled */
+    struct ring *ring;        /* NULL until the reader has been handed it */
+    uint32_t position;        /* of the next slot to fill or to empty */
+    uint32_t taken;           /* the writer's last sight of ring->taken */
+    fi_addr_t destination;    /* the writer's */
+    struct queue ops;         /* sends in their order, or the one receive that is being filled */
+    struct fabosd_peer *peer; /* or NULL */
+    bool offering;            /* the first send waits for the reader's last word */
+    bool refused;             /* the reader has refused an offer, so it gets no more */
 };
 
 /* fabric.c: the table of an object that can only be closed, and entries for the others. */
@@ -187,6 +191,12 @@ int flow_connect(struct flow **out, struct endpoint *endpoint, fi_addr_t destina
 int flow_accept(struct watch *watch);
 void flow_wake_peer(struct flow *flow, _Atomic uint32_t *sleeps);
 void flow_close(struct flow *flow, int error); /* fails its operations, or with 0 discards them */
+
+/* direct.c: the writer offers its first send, and settles until that returns true. The reader takes
+ * the offer, which leaves `op` with all of the message or none. */
+void direct_offer(struct flow *flow, const struct op *op);
+bool direct_settle(struct flow *flow);
+void direct_take(struct flow *flow, struct op *op);
 
 /* send.c and receive.c: the two _progress() calls return whether anything happened. */
 ssize_t send_post(struct endpoint *endpoint, const void *buf, size_t length, fi_addr_t destination,

@@ -47,19 +47,27 @@ static struct op *match(struct flow *flow, const struct slot *slot)
 {
     if (flow->ops.first == NULL && flow->endpoint->posted.first != NULL) {
         struct op *op = queue_pop(&flow->endpoint->posted);
-        op->length = slot->length;
+        op->length = slot->length & ~SLOT_OFFER;
         queue_push(&flow->ops, op);
     }
     return flow->ops.first;
 }
 
 /* Whatever the peer writes, this stays inside the slot and the buffer. */
-static void empty_slot(struct flow *flow, const struct slot *slot, struct op *op)
+static void copy_out(const struct slot *slot, struct op *op)
 {
     const size_t size = smaller(op->length - op->done, SLOT_BYTES);
     if (op->done < op->capacity)
         memcpy(op->target + op->done, slot->bytes, smaller(size, op->capacity - op->done));
     op->done += size;
+}
+
+static void empty_slot(struct flow *flow, const struct slot *slot, struct op *op)
+{
+    if (slot->length & SLOT_OFFER)
+        direct_take(flow, op);
+    else
+        copy_out(slot, op);
     atomic_store_explicit(&flow->ring->taken, ++flow->position, memory_order_release);
     if (op->done == op->length)
         op_finish(flow->side, queue_pop(&flow->ops), op->length > op->capacity ? FI_ETRUNC : 0);

@@ -12,31 +12,41 @@ static bool has_room(struct flow *flow)
     return flow->position - flow->taken != RING_SLOTS;
 }
 
-/* Writes the part of a message that starts at `offset`, and returns its size. */
-static size_t fill_slot(struct flow *flow, const char *message, size_t length, size_t offset)
+/* Sends `size` bytes, from `offset` on, of a message whose slots say `length`. */
+static void fill_slot(struct flow *flow, size_t length, const char *message, size_t offset,
+                      size_t size)
 {
     struct slot *slot = &flow->ring->slots[flow->position % RING_SLOTS];
-    const size_t size = smaller(length - offset, SLOT_BYTES);
     if (size > 0)
         memcpy(slot->bytes, message + offset, size);
     slot->length = (uint32_t)length;
     atomic_store_explicit(&slot->sequence, ++flow->position, memory_order_release);
-    return size;
+}
+
+static void send_part(struct flow *flow, struct op *op)
+{
+    if (op->length >= DIRECT_MIN && !flow->refused) {
+        direct_offer(flow, op);
+        fill_slot(flow, op->length | SLOT_OFFER, NULL, 0, 0);
+        return;
+    }
+    const size_t size = smaller(op->length - op->done, SLOT_BYTES);
+    fill_slot(flow, op->length, op->source, op->done, size);
+    op->done += size;
+    if (op->done == op->length)
+        op_finish(flow->side, queue_pop(&flow->ops), 0);
 }
 
 /* Fills at most one ring's worth, so that a long message does not hold up other flows. */
 static bool push(struct flow *flow)
 {
+    const bool settled = direct_settle(flow);
     int filled = 0;
-    for (; filled < RING_SLOTS && flow->ops.first != NULL && has_room(flow); filled++) {
-        struct op *op = flow->ops.first;
-        op->done += fill_slot(flow, op->source, op->length, op->done);
-        if (op->done == op->length)
-            op_finish(flow->side, queue_pop(&flow->ops), 0);
-    }
+    for (; filled < RING_SLOTS && flow->ops.first && !flow->offering && has_room(flow); filled++)
+        send_part(flow, flow->ops.first);
     if (filled > 0)
         flow_wake_peer(flow, &flow->ring->reader_sleeps);
-    return filled > 0;
+    return settled || filled > 0;
 }
 
 bool send_progress(struct endpoint *endpoint)
@@ -68,7 +78,7 @@ static int inject(struct flow *flow, const void *buf, size_t length)
 {
     if (flow->ops.first != NULL || !has_room(flow))
         return -FI_EAGAIN;
-    (void)fill_slot(flow, buf, length, 0);
+    fill_slot(flow, length, buf, 0, length);
     flow_wake_peer(flow, &flow->ring->reader_sleeps);
     return 0;
 }

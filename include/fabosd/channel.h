@@ -36,6 +36,11 @@ void fabosd_channel_close(struct fabosd_channel *channel);
 /* Readable while a segment or a signal waits, and for good once the other end has gone. */
 int fabosd_channel_fd(const struct fabosd_channel *channel);
 
+/* Opens the process that made the other end.
+ * Errors: those of fabosd_peer_open(); -ESRCH also if that end has gone or its process cannot be
+ * seen from here; -ENOSYS where sockets do not tell, which is everywhere but on Linux. */
+int fabosd_channel_peer(const struct fabosd_channel *channel, struct fabosd_peer **out);
+
 /* Hands over a segment, which stays the caller's too. Make it with FABOSD_SHM_KEEP if it must
  * arrive even after its owner has gone. Errors: -ECONNRESET if the other end has gone; -EAGAIN. */
 int fabosd_channel_send_shm(struct fabosd_channel *channel, const struct fabosd_shm *shm);

@@ -25,6 +25,9 @@ struct fabosd_listener {
     char name[FABOSD_CHANNEL_NAME_MAX + 1];
 };
 
+/* -EACCES if another user is at the other end of a connected socket. */
+int fabosd__channel_check_user(int fd);
+
 /* `name` has been checked. */
 struct fabosd__channel_address fabosd__channel_address(const char *name);
 

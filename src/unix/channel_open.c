@@ -33,23 +33,6 @@ static int new_socket(int listener)
     return rc != 0 ? rc : fd;
 }
 
-static int check_user(int fd)
-{
-#ifdef SO_PEERCRED
-    struct ucred peer;
-    socklen_t size = sizeof peer;
-    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
-        return fabosd__errno();
-    const uid_t user = peer.uid;
-#else
-    uid_t user;
-    gid_t group;
-    if (getpeereid(fd, &user, &group) != 0)
-        return fabosd__errno();
-#endif
-    return user == geteuid() ? 0 : -EACCES;
-}
-
 static int check_name(const char *name)
 {
     if (name[0] == '\0' || strchr(name, '/') != NULL)
@@ -129,7 +112,7 @@ static int dial(const char *name)
         return fd;
     int rc = fabosd__check(connect(fd, (const struct sockaddr *)&address.local, address.size));
     if (rc == 0)
-        rc = check_user(fd);
+        rc = fabosd__channel_check_user(fd);
     if (rc == 0)
         return fd;
     (void)close(fd);
@@ -142,7 +125,7 @@ static int answer(int listener)
         const int fd = new_socket(listener);
         if (fd == -ECONNABORTED || fd == -EINTR)
             continue;
-        if (fd < 0 || check_user(fd) == 0)
+        if (fd < 0 || fabosd__channel_check_user(fd) == 0)
             return fd;
         (void)close(fd);
     }

@@ -116,15 +116,20 @@ TEST(kept_segment_arrives_after_its_sender_has_gone)
     fabosd_listener_close(listener);
 }
 
+static void connect_and_stay(void *listener)
+{
+    struct fabosd_channel *channel = NULL;
+    CHECK_OK(fabosd_channel_connect(&channel, fabosd_listener_name(listener)));
+    (void)readable(fabosd_channel_fd(channel), 100000);
+}
+
 static char held[FABOSD_CHANNEL_NAME_MAX + 1];
 
 static void hold_name(void *parent)
 {
     struct fabosd_listener *listener = NULL;
-    struct fabosd_channel *channel = NULL;
     CHECK_OK(fabosd_listener_open(&listener, held));
-    CHECK_OK(fabosd_channel_connect(&channel, fabosd_listener_name(parent)));
-    (void)readable(fabosd_channel_fd(channel), 100000);
+    connect_and_stay(parent);
 }
 
 TEST(name_is_exclusive_until_its_holder_is_killed)
@@ -149,6 +154,27 @@ TEST(name_is_exclusive_until_its_holder_is_killed)
     CHECK_EQ(fabosd_channel_connect(&none, held), -ECONNREFUSED);
     fabosd_channel_close(channel);
     fabosd_listener_close(mine);
+}
+
+TEST(peer_is_the_process_at_the_other_end)
+{
+    struct fabosd_listener *listener = NULL;
+    struct fabosd_peer *peer = NULL;
+    CHECK_OK(fabosd_listener_open(&listener, NULL));
+    const pid_t child = child_start(connect_and_stay, listener);
+    struct fabosd_channel *channel = accept_one(listener);
+    const int rc = fabosd_channel_peer(channel, &peer);
+    CHECK(rc == 0 || (rc == -ENOSYS && !os_is("linux")));
+    if (rc == 0)
+        CHECK_EQ(fabosd_peer_wait(peer, 0), -ETIMEDOUT);
+    child_kill(child);
+    if (rc == 0) {
+        CHECK_OK(fabosd_peer_wait(peer, FABOSD_MSEC(60000)));
+        CHECK_EQ(fabosd_channel_peer(channel, &peer), -ESRCH);
+    }
+    fabosd_peer_close(peer);
+    fabosd_channel_close(channel);
+    fabosd_listener_close(listener);
 }
 
 TEST(names_are_checked)

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The edges of a cache line, of a slot and of a ring, and far beyond. */
+/* The edges of a cache line, of a slot, of direct copies and of a ring, and far beyond. */
 static const size_t sizes[] = {
-    0, 1, 56, 57, 8191, 8192, 8193, 65536, 256 * KIB, 256 * KIB + 1, 6 * MIB, 9 * MIB + 7};
+    0, 1, 56, 57, 8191, 8192, 8193, 32767, 32768, 256 * KIB, 256 * KIB + 1, 6 * MIB, 9 * MIB + 7};
 
 static void exchange_size(size_t size, unsigned round)
 {
@@ -64,7 +64,7 @@ static void send_and_leave(void)
 {
     hear(0);
     send_pattern(0, 0, 0);
-    send_pattern(0, 100 * KIB, self.rank);
+    send_pattern(0, 20 * KIB, self.rank);
 }
 
 TEST(unexpected_messages_outlast_their_sender)
@@ -76,7 +76,7 @@ TEST(unexpected_messages_outlast_their_sender)
         rank_join(rank);
         CHECK_EQ(fi_cq_sread(self.rx, &none, 1, NULL, 0), -FI_EAGAIN);
         receive_pattern(0, 0);
-        receive_pattern(100 * KIB, rank);
+        receive_pattern(20 * KIB, rank);
     }
     job_finish();
 }

@@ -106,16 +106,36 @@ TEST(killed_receiver_fails_sends_and_can_restart)
 
 static void echo_or_send_half(void)
 {
-    if (self.rank != 1) {
-        echo();
+    echo();
+    if (self.rank != 1)
         return;
-    }
     char *bytes = pattern(MIB, 4);
     send_pattern(0, 100, 3);
     CHECK_OK(fi_send(self.ep, bytes, MIB, NULL, 0, NULL));
     tell(0);
     hear(0);
     free(bytes);
+}
+
+TEST(killed_sender_fails_the_receive_it_began_and_can_restart)
+{
+    char *bytes = pattern(MIB, 0);
+    job_start(echo_or_send_half);
+    check_echo(1);
+    receive_pattern(100, 3);
+    hear(1);
+    rank_kill(1);
+    CHECK_OK(fi_recv(self.ep, bytes, MIB, NULL, FI_ADDR_UNSPEC, bytes));
+    const struct fi_cq_err_entry entry = failure(self.rx, FI_ECONNRESET);
+    CHECK(entry.op_context == bytes);
+    CHECK(entry.len < MIB && (entry.len > 0 || !copies_are_forbidden()));
+    CHECK(is_pattern(bytes, entry.len, 4));
+
+    rank_start(1, echo);
+    for (unsigned rank = 1; rank < RANKS; rank++)
+        check_echo(rank);
+    free(bytes);
+    job_finish();
 }
 
 static void *kill_behind_the_sleeper(void *arg)
@@ -125,24 +145,21 @@ static void *kill_behind_the_sleeper(void *arg)
     return arg;
 }
 
-TEST(killed_sender_fails_the_receive_it_began_and_can_restart)
+static void stall(void)
+{
+    if (self.rank == 1)
+        hear(0);
+}
+
+TEST(death_of_a_peer_wakes_a_sleeper)
 {
     char *bytes = pattern(MIB, 0);
     pthread_t thread;
-    job_start(echo_or_send_half);
-    hear(1);
-    receive_pattern(100, 3);
-    CHECK_OK(fi_recv(self.ep, bytes, MIB, NULL, FI_ADDR_UNSPEC, bytes));
+    job_start(stall);
+    CHECK_OK(fi_send(self.ep, bytes, MIB, NULL, 1, bytes));
     CHECK_OK(pthread_create(&thread, NULL, kill_behind_the_sleeper, NULL));
-    const struct fi_cq_err_entry entry = failure(self.rx, FI_ECONNRESET);
+    CHECK(failure(self.tx, FI_ECONNRESET).op_context == bytes);
     CHECK_OK(pthread_join(thread, NULL));
-    CHECK(entry.op_context == bytes);
-    CHECK(entry.len > 0 && entry.len < MIB);
-    CHECK(is_pattern(bytes, entry.len, 4));
-
-    rank_start(1, echo);
-    for (unsigned rank = 1; rank < RANKS; rank++)
-        check_echo(rank);
     free(bytes);
     job_finish();
 }

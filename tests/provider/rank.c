@@ -1,11 +1,14 @@
 #include "rank.h"
 
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 struct self self;
@@ -16,17 +19,20 @@ static int up[RANKS][2], down[RANKS][2];
 static int fds_at_start;
 static void (*rank_body)(void);
 
-static void self_open(unsigned rank)
+static void self_describe(void)
 {
     struct fi_info *hints = fi_allocinfo();
     CHECK(hints != NULL);
     hints->caps = FI_MSG;
     hints->ep_attr->type = FI_EP_RDM;
     hints->fabric_attr->prov_name = strdup("fabosd");
-    self.rank = rank;
     CHECK_OK(fi_getinfo(FI_VERSION(1, 17), NULL, NULL, 0, hints, &self.info));
     fi_freeinfo(hints);
+}
 
+static void self_open(unsigned rank)
+{
+    self.rank = rank;
     struct fi_cq_attr cq = {.format = FI_CQ_FORMAT_MSG, .wait_obj = FI_WAIT_UNSPEC};
     fds_at_start = count_open_fds();
     CHECK_OK(fi_fabric(self.info->fabric_attr, &self.fabric, NULL));
@@ -101,8 +107,30 @@ void rank_kill(unsigned rank)
     pids[rank] = 0;
 }
 
+bool copies_are_forbidden(void)
+{
+    return strcmp(test_variant(), "ring") == 0;
+}
+
+static void forbid_copies(void)
+{
+    struct sock_filter filter[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 2, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_writev, 1, 0),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM)};
+    CHECK_OK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+    CHECK_OK(
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){COUNT(filter), filter}));
+}
+
 void job_start(void (*body)(void))
 {
+    if (copies_are_forbidden())
+        forbid_copies();
+    /* libfabric is slow to start, so it does so once, before the forks. */
+    self_describe();
     pids[0] = getpid();
     for (unsigned rank = 0; rank < RANKS; rank++) {
         (void)snprintf(addresses[rank], ADDRESS_SIZE, "test-%d-%u", (int)pids[0], rank);

@@ -28,6 +28,9 @@ extern struct self {
     struct fid_ep *ep;
 } self;
 
+/* In the variant "ring", a seccomp filter forbids copies between processes. */
+bool copies_are_forbidden(void);
+
 /* Opens rank 0, and starts the others in `body`, which runs once all four can be reached. */
 void job_start(void (*body)(void));
 

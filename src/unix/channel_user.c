@@ -1,0 +1,54 @@
+/* Who is at the other end of a channel. */
+#include "core/util.h"
+#include "unix/channel.h"
+
+#include <unistd.h>
+
+struct identity {
+    uid_t uid;
+    pid_t
+        pid; /* in the caller's PID namespace: 0 if it has none there, -1 if the OS does not tell */
+};
+
+static int identify(struct identity *out, int fd)
+{
+#ifdef SO_PEERCRED
+    struct ucred peer = {0};
+    socklen_t size = sizeof peer;
+    const int rc = fabosd__check(getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size));
+    *out = (struct identity){peer.uid, peer.pid};
+    return rc;
+#else
+    gid_t group;
+    *out = (struct identity){.pid = -1};
+    return fabosd__check(getpeereid(fd, &out->uid, &group));
+#endif
+}
+
+int fabosd__channel_check_user(int fd)
+{
+    struct identity other;
+    const int rc = identify(&other, fd);
+    return rc == 0 && other.uid != geteuid() ? -EACCES : rc;
+}
+
+int fabosd_channel_peer(const struct fabosd_channel *channel, struct fabosd_peer **out)
+{
+    struct identity other;
+    struct fabosd_peer *peer = NULL;
+    int rc = identify(&other, channel->fd);
+    if (rc != 0)
+        return rc;
+    if (other.pid <= 0)
+        return other.pid == 0 ? -ESRCH : -ENOSYS;
+    rc = fabosd_peer_open(&peer, other.pid);
+    if (rc != 0)
+        return rc;
+    /* The id of a process that has hung up may be another's by now. */
+    if (poll(&(struct pollfd){.fd = channel->fd}, 1, 0) != 0) {
+        fabosd_peer_close(peer);
+        return -ESRCH;
+    }
+    *out = peer;
+    return 0;
+}
