@@ -163,8 +163,11 @@ TEST(peer_is_the_process_at_the_other_end)
     CHECK_OK(fabosd_listener_open(&listener, NULL));
     const pid_t child = child_start(connect_and_stay, listener);
     struct fabosd_channel *channel = accept_one(listener);
+    const bool possible = fabosd_peer_open(&peer, child) == 0;
+    fabosd_peer_close(peer);
+    peer = NULL;
     const int rc = fabosd_channel_peer(channel, &peer);
-    CHECK(rc == 0 || (rc == -ENOSYS && !os_is("linux")));
+    CHECK(rc == 0 || (rc == -ENOSYS && !(possible && os_is("linux"))));
     if (rc == 0)
         CHECK_EQ(fabosd_peer_wait(peer, 0), -ETIMEDOUT);
     child_kill(child);

@@ -133,12 +133,20 @@ TEST(back_pressure_loses_nothing_and_starves_nobody)
 
 static const struct {
     size_t size, room;
-} cuts[RANKS] = {[1] = {1, 0}, [2] = {100, 99}, [3] = {MIB, 10000}};
+} cuts[RANKS] = {[1] = {1, 0}, [2] = {100, 99}, [3] = {MIB, MIB - 1001}};
 
 static void send_too_much(void)
 {
     hear(0);
-    send_pattern(0, cuts[self.rank].size, 1);
+    /* Polling, so that it takes its share of a direct copy. */
+    struct fi_cq_msg_entry entry;
+    ssize_t rc;
+    char *bytes = pattern(cuts[self.rank].size, 1);
+    CHECK_OK(fi_send(self.ep, bytes, cuts[self.rank].size, NULL, 0, NULL));
+    while ((rc = fi_cq_read(self.tx, &entry, 1)) == -FI_EAGAIN)
+        continue;
+    CHECK_EQ(rc, 1);
+    free(bytes);
     send_pattern(0, 64, 2);
 }
 

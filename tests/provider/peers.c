@@ -138,6 +138,35 @@ TEST(killed_sender_fails_the_receive_it_began_and_can_restart)
     job_finish();
 }
 
+static void echo_or_close_early(void)
+{
+    echo();
+    if (self.rank != 1)
+        return;
+    char *bytes = pattern(MIB, 4);
+    hear(0);
+    CHECK_OK(fi_send(self.ep, bytes, MIB, NULL, 0, NULL));
+    CHECK_OK(fi_close(&self.ep->fid));
+    tell(0);
+    hear(0);
+    free(bytes);
+}
+
+TEST(buffer_of_a_closed_sender_is_not_delivered)
+{
+    char *bytes = pattern(MIB, 0);
+    job_start(echo_or_close_early);
+    for (unsigned rank = 1; rank < RANKS; rank++)
+        check_echo(rank);
+    tell(1);
+    hear(1);
+    CHECK_OK(fi_recv(self.ep, bytes, MIB, NULL, FI_ADDR_UNSPEC, bytes));
+    CHECK(failure(self.rx, FI_ECONNRESET).op_context == bytes);
+    rank_kill(1);
+    free(bytes);
+    job_finish();
+}
+
 static void *kill_behind_the_sleeper(void *arg)
 {
     await_sleep(0);
