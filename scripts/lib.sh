@@ -94,5 +94,6 @@ need_to_build() {
 
 need_to_test() {
     need_to_build
-    need "libcunit1-dev hwloc-nox iproute2 mpich openmpi-bin" cunit cunit
+    need "libcunit1-dev hwloc-nox iproute2 libfabric-bin libfabric-dev mpich openmpi-bin" \
+        cunit cunit
 }

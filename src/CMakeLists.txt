@@ -24,7 +24,7 @@ if(FABOSD_OS STREQUAL "linux")
     unix/shm_reserve.c unix/wakeup_eventfd.c)
 elseif(FABOSD_OS STREQUAL "freebsd")
   target_sources(fabosd PRIVATE
-    freebsd/affinity.c freebsd/kqueue.c freebsd/pages.c freebsd/shm.c freebsd/shm_names.c
+    freebsd/affinity.c freebsd/kqueue.c freebsd/kqueue_new.c freebsd/pages.c freebsd/shm.c freebsd/shm_names.c
     freebsd/shm_token.c freebsd/sysctl.c freebsd/thread_facts.c freebsd/threads.c
     freebsd/link_speed.c freebsd/process_watch.c unix/no_process_copy.c
     unix/no_thread_busy.c unix/pages.c unix/shm_posix.c unix/wakeup_eventfd.c)

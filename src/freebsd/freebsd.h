@@ -5,6 +5,9 @@
 #include "core/sys.h"
 #include "core/util.h"
 
+/* Returns a kqueue that is close-on-exec. */
+int fabosd__new_kqueue(void);
+
 /* Reads a sysctl of unknown size into a buffer to free(), and returns its length. */
 ssize_t fabosd__sysctl_load(void **out, const int *mib, unsigned depth);
 

@@ -1,7 +1,6 @@
 /* The kqueue poller. Reading and writing are a filter each; src/core merges their reports. */
 #include "freebsd/freebsd.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/event.h>
 #include <unistd.h>
@@ -40,24 +39,13 @@ static void kqueue_close(struct fabosd__poller *poller)
     free(poller);
 }
 
-static int new_kqueue(void)
-{
-#ifdef KQUEUE_CLOEXEC
-    return fabosd__check(kqueuex(KQUEUE_CLOEXEC));
-#else /* FreeBSD 13. Since fork drops a kqueue, only a bare exec can hit the gap. */
-    const int fd = fabosd__check(kqueue());
-    if (fd >= 0)
-        (void)fcntl(fd, F_SETFD, FD_CLOEXEC);
-    return fd;
-#endif
-}
-
 static int kqueue_open(struct fabosd__poller **out, struct fabosd__poll_table *table, int wake_fd)
 {
     struct fabosd__poller *poller = malloc(sizeof *poller);
     if (poller == NULL)
         return -ENOMEM;
-    *poller = (struct fabosd__poller){.table = table, .fd = new_kqueue(), .opener = getpid()};
+    *poller =
+        (struct fabosd__poller){.table = table, .fd = fabosd__new_kqueue(), .opener = getpid()};
     const int rc = poller->fd < 0 ? poller->fd : submit(poller, wake_fd, EVFILT_READ, EV_ADD, 0);
     if (rc == 0)
         *out = poller;

@@ -1,7 +1,6 @@
 /* Watching a process with a kqueue of its own. The exit is never collected, so it stays ready. */
 #include "freebsd/freebsd.h"
 
-#include <fcntl.h>
 #include <sys/event.h>
 #include <unistd.h>
 
@@ -9,12 +8,10 @@ int fabosd__process_watch(pid_t pid)
 {
     const struct kevent change = {
         .ident = (uintptr_t)pid, .filter = EVFILT_PROC, .flags = EV_ADD, .fflags = NOTE_EXIT};
-    const int fd = fabosd__check(kqueue()); /* no child inherits it, even before it has the flag */
+    const int fd = fabosd__new_kqueue();
     if (fd < 0)
         return fd;
-    int rc = fabosd__check(fcntl(fd, F_SETFD, FD_CLOEXEC));
-    if (rc == 0)
-        rc = fabosd__check(kevent(fd, &change, 1, NULL, 0, NULL));
+    const int rc = fabosd__check(kevent(fd, &change, 1, NULL, 0, NULL));
     if (rc == 0)
         return fd;
     (void)close(fd);

@@ -24,7 +24,7 @@ int fabosd__snapshot(struct fabosd_topo *topo, hwloc_topology_t hwloc, struct fa
  * a device hangs from it, so indexes then depend on the devices. */
 bool fabosd__indexes_need_devices(hwloc_topology_t hwloc);
 
-/* Copies the devices into `topo`, unless another thread was faster. */
+/* Copies the devices into `topo`. */
 int fabosd__snapshot_devices(struct fabosd_topo *topo, hwloc_topology_t hwloc,
                              struct fabosd_error *err);
 void fabosd__devices_free(struct fabosd__devices *devices /* or NULL */);

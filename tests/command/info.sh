@@ -10,6 +10,8 @@ test_features_follow_the_os_layer() {
     has out "\"os\":\"$os\""
     feature pollset-poll true
     feature shm true
+    feature descriptor-passing true
+    feature interfaces true
     case $os in
     linux) feature binding true && feature pollset-epoll true && feature pollset-kqueue false ;;
     freebsd) feature binding true && feature pollset-epoll false && feature pollset-kqueue true ;;

@@ -1,5 +1,6 @@
 /* The probe names what forbids a copy. */
 #include "peer/linux.h"
+#include "support/machine.h"
 
 #include <grp.h>
 #include <string.h>
@@ -24,27 +25,6 @@ static void check_refusal(const struct fabosd_peer *peer, int error, const char 
     struct fabosd_error err;
     CHECK_EQ(fabosd_peer_probe(peer, &err), -error);
     CHECK_STR(strstr(err.message, words) != NULL ? words : err.message, words);
-}
-
-/* Classic BPF by number, since musl has no headers for it. */
-static void refuse_call(uint32_t number, uint32_t error)
-{
-    const struct {
-        uint16_t code;
-        uint8_t if_true, if_false;
-        uint32_t value;
-    } filter[] = {
-        {0x20, 0, 0, 0},               /* load the call's number */
-        {0x15, 0, 1, number},          /* compare */
-        {0x06, 0, 0, 0x50000 | error}, /* fail */
-        {0x06, 0, 0, 0x7fff0000},      /* allow */
-    };
-    const struct {
-        unsigned short length;
-        const void *filter;
-    } program = {COUNT(filter), filter};
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) != 0 || prctl(PR_SET_SECCOMP, 2L, &program) != 0)
-        test_skip("no seccomp filters");
 }
 
 TEST(seccomp_is_named_also_if_it_forbids_only_writing)

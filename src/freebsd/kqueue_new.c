@@ -1,0 +1,16 @@
+#include "freebsd/freebsd.h"
+
+#include <fcntl.h>
+#include <sys/event.h>
+
+int fabosd__new_kqueue(void)
+{
+#ifdef KQUEUE_CLOEXEC
+    return fabosd__check(kqueuex(KQUEUE_CLOEXEC));
+#else /* FreeBSD 13. Since fork drops a kqueue, only a bare exec can hit the gap. */
+    const int fd = fabosd__check(kqueue());
+    if (fd >= 0)
+        (void)fcntl(fd, F_SETFD, FD_CLOEXEC);
+    return fd;
+#endif
+}
