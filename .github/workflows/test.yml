@@ -29,11 +29,14 @@ jobs:
           release: "14.3"
           usesh: true
           copyback: false
-          prepare: pkg install -y cmake-core cunit hwloc2 jansson ninja pkgconf scdoc
+          # Packages are built on the oldest supported release, which may be newer than this one.
+          prepare: >
+            env IGNORE_OSVERSION=yes pkg install -y cmake-core cunit hwloc2 jansson ninja pkgconf
+            scdoc
           run: scripts/test
 
   macos:
-    runs-on: macos-14
+    runs-on: macos-15
     timeout-minutes: 20
     steps:
       - uses: actions/checkout@v4

@@ -3,7 +3,7 @@
 
 need_build_tools() {
     need_debian cmake gcc jq libc6-dev libcunit1-dev libhwloc-dev libjansson-dev libnuma-dev \
-        ninja-build pkg-config scdoc
+        ninja-build pkg-config scdoc xz-utils
 }
 
 # quietly COMMAND...: shows the output only after a failure.
@@ -70,7 +70,7 @@ objects() {
 # For a target that Debian has no libraries for. Links all that needs only CUnit and Jansson, and
 # compiles the rest.
 build_without_packages() {
-    local name=$1 sources libraries headers
+    local name=$1 sources libraries headers rest
     shift
     need_build_tools
     sources=$(cached sources unpack_sources cunit jansson)
@@ -81,9 +81,10 @@ build_without_packages() {
     headers=$(sysroot amd64)
     headers=$(cached headers headers_only "$headers")
     configure "$name-topo" strict "$@" -DCMAKE_FIND_ROOT_PATH="$libraries;$headers"
-    # The command is compiled again, since it differs with the topology library.
-    comm -13 <(objects "$name" | sed '/^tools/d') <(objects "$name-topo") |
-        xargs --no-run-if-empty ninja -C "$out/$name-topo" -j "$jobs" -k 0 --quiet
+    rest=$(comm -13 <(objects "$name") <(objects "$name-topo"))
+    [[ $rest == *src/topo/* && $rest == *tools/fabosd/* ]] ||
+        die "the $name build would not compile the topology library and the command"
+    xargs ninja -C "$out/$name-topo" -j "$jobs" -k 0 --quiet <<<"$rest"
 }
 
 # build_with_zig TARGET

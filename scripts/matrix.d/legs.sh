@@ -93,7 +93,7 @@ leg_numa_guest() {
     for guest in "${guests[@]}"; do
         wait "$guest" || record failed "(a guest did not run to its end)"
     done
-    grep -q ' 72-cpus/bind.cpu_above_63_binds$' "$results" || die "no test bound a CPU above 63"
+    grep -qx 'passed 72-cpus/bind.cpu_above_63_binds' "$results" || die "no CPU above 63 was bound"
 }
 
 leg arm64-guest "runs on Linux 6.12 for arm64 with 16 KiB pages"
@@ -101,6 +101,7 @@ leg_arm64_guest() {
     need_debian cpio qemu-system-arm
     build_debian_cross arm64 arm64 aarch64-linux-gnu
     arm64_guest arm64-16k linux-image-6.12-arm64-16k
+    grep -q ', 16 KiB pages$' "$out/guest-arm64-16k/console" || die "the pages are not of 16 KiB"
 }
 
 leg freebsd-model "src/freebsd runs against a model, not a FreeBSD kernel"
