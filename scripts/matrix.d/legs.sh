@@ -88,7 +88,7 @@ leg_numa_guest() {
     guests+=($!)
     x86_guest linux-6.12 linux-image-6.12-cloud-amd64 8 . &
     guests+=($!)
-    x86_guest 72-cpus linux-image-6.12-cloud-amd64 72 '^(bind|command)[._]' &
+    x86_guest 72-cpus linux-image-6.12-cloud-amd64 72 '^(bind\.|command\.(run|set)\.)' &
     guests+=($!)
     for guest in "${guests[@]}"; do
         wait "$guest" || record failed "(a guest did not run to its end)"

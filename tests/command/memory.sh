@@ -10,6 +10,7 @@ policy_is() {
 
 test_policy_reaches_the_program() {
     [ "$os" = linux ] || skip "needs the linux layer"
+    [ -z "${FABOSD_TEST_EMULATOR:-}" ] || skip "qemu-user passes no memory policy on"
     [ -e /proc/self/numa_maps ] || skip "needs a kernel with NUMA"
     ./fabosd info | grep -q 'numa-policies *yes' || skip "needs memory policies"
     policy_is bind:0 --membind 0 all
