@@ -4,7 +4,7 @@ else()
   find_package(Libfabric REQUIRED)
   add_library(test_rank OBJECT rank.c)
   fabosd_target(test_rank)
-  target_link_libraries(test_rank PUBLIC test_main Libfabric::Libfabric)
+  target_link_libraries(test_rank PUBLIC test_machine Libfabric::Libfabric)
   fabosd_suite(provider_calls SOURCES calls.c LIBRARIES test_rank)
   # With copies between processes allowed, and forbidden.
   fabosd_suite(provider SOURCES messages.c peers.c LIBRARIES test_rank VARIANTS direct ring)
