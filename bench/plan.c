@@ -24,7 +24,7 @@ static int time_plan(struct fabosd_topo *topo, int ranks, const char *near,
         total += elapsed;
         worst = elapsed > worst ? elapsed : worst;
     }
-    printf("%3d ranks: mean %.2f ms, worst %.2f ms\n", ranks, (double)total / REPEATS / 1e6,
+    printf("%3d ranks: mean %.2f ms, worst %.2f ms\n", ranks, (double)total / (double)REPEATS / 1e6,
            (double)worst / 1e6);
     return 0;
 }
