@@ -45,8 +45,8 @@ int fabosd_channel_peer(const struct fabosd_channel *channel, struct fabosd_peer
  * arrive even after its owner has gone. Errors: -ECONNRESET if the other end has gone; -EAGAIN. */
 int fabosd_channel_send_shm(struct fabosd_channel *channel, const struct fabosd_shm *shm);
 
-/* Attaches the segment that was sent. Segments and signals arrive in order, and each must be taken
- * by its own call: the wrong one uses it up and gives -EBADMSG.
+/* Attaches the segment that was sent. Segments and signals arrive in order: if a signal comes
+ * first, this uses it up and gives -EBADMSG.
  * Errors: -EAGAIN if none has come yet; -ECONNRESET if none will; -EMFILE and those of
  * fabosd_shm_attach_fd(), after which the segment is lost. */
 int fabosd_channel_receive_shm(struct fabosd_channel *channel, struct fabosd_shm **out,
@@ -55,7 +55,8 @@ int fabosd_channel_receive_shm(struct fabosd_channel *channel, struct fabosd_shm
 /* Makes the other end's descriptor readable until it drains. Signals merge. Errors: -ECONNRESET. */
 int fabosd_channel_signal(struct fabosd_channel *channel);
 
-/* Returns 1 if there had been a signal, else 0; -ECONNRESET once the other end has gone. */
+/* Returns 1 if there had been a signal, else 0. Drain only while no segment is due: one that waits,
+ * even behind a signal, is lost. Errors: -EBADMSG then; -ECONNRESET once the other end has gone. */
 int fabosd_channel_drain(struct fabosd_channel *channel);
 
 #endif

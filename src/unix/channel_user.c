@@ -1,4 +1,5 @@
 /* Who is at the other end of a channel. */
+#include "core/sys.h"
 #include "core/util.h"
 #include "unix/channel.h"
 
@@ -6,8 +7,7 @@
 
 struct identity {
     uid_t uid;
-    pid_t
-        pid; /* in the caller's PID namespace: 0 if it has none there, -1 if the OS does not tell */
+    pid_t pid; /* in the caller's PID namespace: 0 if it has none, -1 if the OS does not tell */
 };
 
 static int identify(struct identity *out, int fd)
@@ -45,9 +45,10 @@ int fabosd_channel_peer(const struct fabosd_channel *channel, struct fabosd_peer
     if (rc != 0)
         return rc;
     /* The id of a process that has hung up may be another's by now. */
-    if (poll(&(struct pollfd){.fd = channel->fd}, 1, 0) != 0) {
+    rc = fabosd__fd_wait(channel->fd, 0, fabosd__deadline(0));
+    if (rc != -ETIMEDOUT) {
         fabosd_peer_close(peer);
-        return -ESRCH;
+        return rc < 0 ? rc : -ESRCH;
     }
     *out = peer;
     return 0;

@@ -83,6 +83,10 @@ TEST(wrong_call_uses_up_what_came)
     CHECK_OK(fabosd_channel_send_shm(pair.near, shm));
     CHECK_EQ(fabosd_channel_drain(pair.far), -EBADMSG);
     CHECK_EQ(fabosd_channel_drain(pair.far), 0);
+    CHECK_OK(fabosd_channel_signal(pair.near));
+    CHECK_OK(fabosd_channel_send_shm(pair.near, shm));
+    CHECK_EQ(fabosd_channel_drain(pair.far), -EBADMSG);
+    CHECK_EQ(fabosd_channel_drain(pair.far), 0);
     fabosd_shm_close(shm);
     pair_close(pair);
     CHECK_EQ(count_open_fds(), before);

@@ -40,6 +40,25 @@ TEST(interrupted_look_still_sees_a_death)
     subject_finish(&subject);
 }
 
+TEST(interrupted_look_is_not_taken_for_a_hangup)
+{
+    struct fabosd_listener *listener = NULL;
+    struct fabosd_channel *channel = NULL;
+    struct fabosd_peer *undisturbed = NULL;
+    struct fabosd_peer *peer = NULL;
+    CHECK_OK(fabosd_listener_open(&listener, NULL));
+    CHECK_OK(fabosd_channel_connect(&channel, fabosd_listener_name(listener)));
+    const int expected = fabosd_channel_peer(channel, &undisturbed);
+    CHECK(expected == 0 || (expected == -ENOSYS && !os_is("linux")));
+    fault_fail("poll", 1, 1, EINTR); /* the first looks at the process, the second at the channel */
+    CHECK_EQ(fabosd_channel_peer(channel, &peer), expected);
+    fault_stop();
+    fabosd_peer_close(peer);
+    fabosd_peer_close(undisturbed);
+    fabosd_channel_close(channel);
+    fabosd_listener_close(listener);
+}
+
 TEST(open_without_memory_or_descriptors_leaves_nothing)
 {
     struct fabosd_peer *peer = NULL;
