@@ -123,7 +123,8 @@ TEST(range_that_runs_into_a_hole_is_efault)
     CHECK_EQ(fabosd_peer_write(subject.peer, back, edge, 5), -EFAULT);
     CHECK_EQ(fabosd_peer_read(subject.peer, pages + page - 4, THEIRS, 5), -EFAULT);
     CHECK_EQ(fabosd_peer_read(subject.peer, back, UINT64_MAX, 2), -EFAULT);
-    CHECK_EQ(fabosd_peer_read(subject.peer, back, THEIRS | (uint64_t)1 << 62, 1), -EFAULT);
+    /* Below the top byte, which arm64 ignores. */
+    CHECK_EQ(fabosd_peer_read(subject.peer, back, THEIRS | (uint64_t)1 << 54, 1), -EFAULT);
     subject_finish(&subject);
 }
 
