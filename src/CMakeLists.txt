@@ -33,8 +33,6 @@ else()
     unix/no_affinity.c unix/no_huge_pages.c unix/no_native_poller.c unix/no_thread_busy.c
     unix/no_link_speed.c unix/no_process_copy.c unix/no_process_watch.c unix/no_thread_facts.c
     unix/pages.c unix/shm_generic.c unix/shm_posix.c unix/shm_reserve.c unix/wakeup_pipe.c)
-  set_source_files_properties(unix/no_affinity.c unix/no_huge_pages.c
-    PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
 endif()
 
 target_sources(fabosd PRIVATE unix/channel.c unix/channel_open.c unix/channel_user.c)

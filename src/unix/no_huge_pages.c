@@ -10,23 +10,35 @@ int fabosd_page_sizes(size_t *sizes, int max)
     return 1;
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): an output, where the OS has one */
 int fabosd_page_size_at(size_t *out, const void *addr)
 {
+    (void)out;
+    (void)addr;
     return -ENOSYS;
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): an output, where the OS has one */
 int fabosd__reserved_page_size(size_t *size)
 {
+    (void)size;
     return -ENOSYS;
 }
 
 int fabosd__reserved_map(void **out, size_t size, size_t page_size, size_t alignment)
 {
+    (void)out;
+    (void)size;
+    (void)page_size;
+    (void)alignment;
     return -ENOSYS;
 }
 
 int fabosd__reserved_populate(void *addr, size_t size, size_t page_size)
 {
+    (void)addr;
+    (void)size;
+    (void)page_size;
     return -ENOSYS;
 }
 
@@ -37,6 +49,8 @@ size_t fabosd__transparent_page_size(void)
 
 int fabosd__transparent_advise(void *addr, size_t size, bool wanted)
 {
+    (void)addr;
+    (void)size;
     return wanted ? -ENOSYS : 0;
 }
 
@@ -47,5 +61,8 @@ size_t fabosd__shm_huge_size(void)
 
 int fabosd__shm_make_huge(int fd, void *addr, size_t size)
 {
+    (void)fd;
+    (void)addr;
+    (void)size;
     return -ENOSYS;
 }
