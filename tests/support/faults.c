@@ -15,15 +15,17 @@
 
 static _Atomic(fault_hook *) current_hook;
 static atomic_int seen;
+/* Atomic, since a test may change the plan while another thread is in a wrapped call. */
 static struct {
-    const char *call;
-    int skip, times, error;
+    _Atomic(const char *) call;
+    atomic_int skip, times, error;
 } plan;
 
 static int follow_plan(const char *call, const char *path)
 {
     (void)path;
-    if (plan.call != NULL && strcmp(plan.call, call) != 0)
+    const char *wanted = plan.call;
+    if (wanted != NULL && strcmp(wanted, call) != 0)
         return 0;
     const int turn = atomic_fetch_add(&seen, 1) - plan.skip;
     return turn >= 0 && (plan.times < 0 || turn < plan.times) ? plan.error : 0;
