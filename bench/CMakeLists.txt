@@ -3,3 +3,7 @@ if(TARGET fabosd-topo)
   fabosd_strict_target(bench_plan)
   target_link_libraries(bench_plan PRIVATE fabosd::topo)
 endif()
+
+foreach(part memmon pollset wire)
+  add_subdirectory(${part})
+endforeach()

@@ -12,6 +12,9 @@ if(COMMAND fabosd_strict_target)
   fabosd_strict_target(exchange)
 endif()
 
+add_subdirectory(regcache)
+add_subdirectory(wires)
+
 # Only in fabosd's own build, and only where the machine's libfabric can load the result.
 if(FABOSD_OS STREQUAL "linux" AND NOT CMAKE_CROSSCOMPILING AND NOT FABOSD_SANITIZE
    AND COMMAND fabosd_strict_target)

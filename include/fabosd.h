@@ -47,6 +47,8 @@ extern "C" {
 #include "fabosd/topo.h"
 
 #include "fabosd/channel.h"
+#include "fabosd/memmon.h"
+#include "fabosd/wire.h"
 
 #ifdef __cplusplus
 }

@@ -42,6 +42,9 @@ else()
   target_sources(fabosd PRIVATE unix/channel_name.c)
 endif()
 
+include(memmon.cmake)
+include(wire.cmake)
+
 # What src/unix may use beyond POSIX's common ground.
 include(CheckSymbolExists)
 list(TRANSFORM FABOSD_FEATURE_MACROS PREPEND -D OUTPUT_VARIABLE CMAKE_REQUIRED_DEFINITIONS)

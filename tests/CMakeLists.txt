@@ -1,8 +1,8 @@
 include(FabosdTest)
 
 add_subdirectory(support)
-foreach(part base bind channel command cpuset embedding numa ofi pages peer pollset provider shm
-             threads topo)
+foreach(part api base bind channel command cpuset embedding fuzz memmon memmon-paths numa ofi pages
+             peer pollset provider shm soak sweep threads topo wire)
   add_subdirectory(${part})
 endforeach()
 if(TARGET freebsd_model)

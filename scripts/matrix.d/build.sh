@@ -99,7 +99,7 @@ run_ctest() {
     local folder=$1 report=$1/results.xml status=0
     shift
     rm -f "$report"
-    "$@" --test-dir "$folder" -j "$jobs" --output-on-failure --no-tests=error \
+    "$@" --test-dir "$folder" -j "$jobs" --output-on-failure --no-tests=error -R "${only:-.}" \
         --output-junit "$report" |
         sed -E '/^ +Start +[0-9]+:| Passed +[0-9.]+ sec$|Skipped|^The following tests did|^$/d' ||
         status=$?

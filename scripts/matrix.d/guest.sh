@@ -108,7 +108,7 @@ arm64_guest() {
     kernel=$(cached "$2" unpack_kernel arm64 "$2" "${nic_modules[@]}")
     mapfile -t libraries < <(guest_libraries /usr/aarch64-linux-gnu/lib \
         "$(sysroot arm64)/usr/lib/aarch64-linux-gnu")
-    pack_guest "$name" arm64 arm64 . "${libraries[@]}"
+    pack_guest "$name" arm64 arm64 "${only:-.}" "${libraries[@]}"
     boot_guest "$name" 8 console=ttyAMA0 qemu-system-aarch64 -machine virt -cpu neoverse-n1 \
         -device virtio-net-pci,romfile=
 }

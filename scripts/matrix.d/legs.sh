@@ -84,16 +84,19 @@ leg_numa_guest() {
     local guest guests=()
     need_debian cpio qemu-system-x86
     build gcc strict -DCMAKE_C_COMPILER=gcc
-    x86_guest linux-6.1 linux-image-cloud-amd64 8 . &
+    x86_guest linux-6.1 linux-image-cloud-amd64 8 "${only:-.}" &
     guests+=($!)
-    x86_guest linux-6.12 linux-image-6.12-cloud-amd64 8 . &
+    x86_guest linux-6.12 linux-image-6.12-cloud-amd64 8 "${only:-.}" &
     guests+=($!)
-    x86_guest 72-cpus linux-image-6.12-cloud-amd64 72 '^(bind\.|command\.(run|set)\.)' &
-    guests+=($!)
+    if [[ -z $only ]]; then
+        x86_guest 72-cpus linux-image-6.12-cloud-amd64 72 '^(bind\.|command\.(run|set)\.)' &
+        guests+=($!)
+    fi
     for guest in "${guests[@]}"; do
         wait "$guest" || record failed "(a guest did not run to its end)"
     done
-    grep -qx 'passed 72-cpus/bind.cpu_above_63_binds' "$results" || die "no CPU above 63 was bound"
+    [[ -n $only ]] || grep -qx 'passed 72-cpus/bind.cpu_above_63_binds' "$results" ||
+        die "no CPU above 63 was bound"
 }
 
 leg arm64-guest "runs on Linux 6.12 for arm64 with 16 KiB pages"

@@ -1,0 +1,1 @@
+# Adds to the target fabosd.
