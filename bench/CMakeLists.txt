@@ -1,9 +1,47 @@
-if(TARGET fabosd-topo)
-  add_executable(bench_plan plan.c)
-  fabosd_strict_target(bench_plan)
-  target_link_libraries(bench_plan PRIVATE fabosd::topo)
+# scripts/bench builds and runs these. harness.h says how to add one.
+if(NOT FABOSD_BUILD_BENCHMARKS)
+  return()
+endif()
+if(NOT FABOSD_OS STREQUAL "linux")
+  message(FATAL_ERROR "The benchmarks need the linux layer")
 endif()
 
-foreach(part memmon pollset wire)
-  add_subdirectory(${part})
+add_library(bench_harness OBJECT harness/main.c harness/report.c harness/worker.c)
+fabosd_strict_target(bench_harness)
+target_include_directories(bench_harness PUBLIC .)
+target_link_libraries(bench_harness PUBLIC fabosd)
+
+add_custom_target(benchmarks)
+
+# fabosd_benchmark(<name> SOURCES <file>... [LIBRARIES <library>...])
+#
+# Makes the target bench_<name>: the program bin/<name>, with the harness and the core archive.
+function(fabosd_benchmark name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(bench_${name} ${arg_SOURCES})
+  fabosd_strict_target(bench_${name})
+  target_link_libraries(bench_${name} PRIVATE bench_harness ${arg_LIBRARIES})
+  set_target_properties(bench_${name} PROPERTIES
+    OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench/bin)
+  add_dependencies(benchmarks bench_${name})
+  set_property(TARGET benchmarks APPEND PROPERTY NAMES ${name})
+endfunction()
+file(GENERATE OUTPUT names CONTENT "$<JOIN:$<TARGET_PROPERTY:benchmarks,NAMES>,\n>\n")
+
+# libfabric's internal functions, which only its archive exports. Declare those that you call.
+find_library(FABOSD_LIBFABRIC_ARCHIVE libfabric.a REQUIRED)
+add_library(bench_libfabric INTERFACE)
+target_link_libraries(bench_libfabric INTERFACE ${FABOSD_LIBFABRIC_ARCHIVE} atomic ${CMAKE_DL_LIBS})
+foreach(file libpsm_infinipath.so.1 libpsm2.so.2 librdmacm.so.1 libibverbs.so.1 libefa.so.1)
+  find_library(FABOSD_LIBFABRIC_${file} ${file})
+  if(FABOSD_LIBFABRIC_${file})
+    target_link_libraries(bench_libfabric INTERFACE ${FABOSD_LIBFABRIC_${file}})
+  endif()
 endforeach()
+
+find_package(Hwloc REQUIRED)
+
+add_subdirectory(pollset)
+fabosd_benchmark(cpuset SOURCES cpuset.c LIBRARIES Hwloc::Hwloc)
+add_subdirectory(memmon)
+add_subdirectory(wire)

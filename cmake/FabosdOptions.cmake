@@ -1,7 +1,7 @@
 # What a user can choose. As a subproject, only the libraries are built.
 
 if(PROJECT_IS_TOP_LEVEL)
-  option(BUILD_TESTING "Build tests, examples and benchmarks" ON)
+  option(BUILD_TESTING "Build tests and examples" ON)
   set(FABOSD_BUILD_TESTS ${BUILD_TESTING})
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
@@ -11,6 +11,7 @@ else()
 endif()
 
 option(FABOSD_BUILD_COMMAND "Build the fabosd command" ${PROJECT_IS_TOP_LEVEL})
+option(FABOSD_BUILD_BENCHMARKS "Build the benchmarks, which need their peers (see scripts/bench)" OFF)
 option(FABOSD_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 option(FABOSD_WERROR "Treat warnings as errors" OFF)
 set(FABOSD_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
