@@ -23,7 +23,8 @@ struct fabosd_logger {
 void fabosd_log_set(const struct fabosd_logger *logger);
 
 /* An environment variable that the library reads. Letter case and blanks around a value do not
- * matter. Set-uid programs ignore them all. */
+ * matter. Where the choices are "auto|off|on", a negative number, 0 and a positive number stand for
+ * them. Set-uid programs ignore them all. */
 struct fabosd_setting {
     const char *name;
     const char *choices; /* "auto|poll|epoll|kqueue" */

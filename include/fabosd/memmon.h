@@ -1,1 +1,88 @@
-/* The memory-release monitor. */
+/* Learning that the pages behind an address have gone, for caches of memory registrations.
+ * Part of <fabosd.h>. A cache does all this under its own lock:
+ *
+ *   look-up   drain; trust an entry only if that returned 0 or more
+ *   miss      watch, then pin; keep the entry only if the watch succeeded
+ *   report    drop the entries of that range
+ *   eviction  unwatch
+ */
+#ifndef FABOSD_MEMMON_H
+#define FABOSD_MEMMON_H
+
+/* Each handle has its own watches and reports. In a forked child an inherited handle answers
+ * -ECHILD and can only be closed; the child may open its own. */
+struct fabosd_memmon;
+
+enum fabosd_memmon_backend {
+    /* uffd, else hooks, as far as the settings FABOSD_MEMMON_UFFD and FABOSD_MEMMON_HOOKS allow. */
+    FABOSD_MEMMON_AUTO,
+    /* Linux's userfaultfd. Blind to SHM_REMAP and to guard regions. Runs one thread, from the first
+     * open to the last close. */
+    FABOSD_MEMMON_UFFD,
+    /* libfabosd-hooks.so, preloaded or linked into the program. Blind to raw system calls, thread
+     * stacks and dlclose(). */
+    FABOSD_MEMMON_HOOKS,
+    /* Knows only what fabosd_memmon_report() tells it. */
+    FABOSD_MEMMON_MANUAL
+};
+
+enum fabosd_memmon_flag {
+    /* Lets uffd watch shared memory too. The caller vouches that nobody truncates the object or
+     * punches holes in it, which no backend sees. */
+    FABOSD_MEMMON_SHARED = 1 << 0
+};
+
+struct fabosd_memmon_opts {
+    enum fabosd_memmon_backend backend; /* one that is named must work, whatever the settings */
+    uint32_t flags;
+};
+
+/* Succeeds only with a backend that it has seen report a release. The log tells of each attempt.
+ * The first call installs fork handlers. Close every handle before unloading the library.
+ * Errors: -ENOTSUP if no backend works; -EINVAL for a bad setting; -ENOMEM. A backend that is named
+ * or set to "on" fails with its own cause: -ENOSYS if the OS lacks it; -EPERM if it is forbidden;
+ * -ENOENT without /proc, or if the hooks are not loaded; -ENOTSUP if it misses releases; -EMFILE,
+ * -ENFILE, -EAGAIN. */
+int fabosd_memmon_open(struct fabosd_memmon **out, const struct fabosd_memmon_opts *opts);
+
+/* Ends every watch without a report. Other threads may be releasing memory meanwhile. */
+void fabosd_memmon_close(struct fabosd_memmon *mon);
+
+/* The backend in use; never FABOSD_MEMMON_AUTO. */
+enum fabosd_memmon_backend fabosd_memmon_backend(const struct fabosd_memmon *mon);
+
+/* Watches a range, which needs no alignment. Nobody may be releasing its pages during this call or
+ * the pinning that follows. Watches may overlap or repeat, and each counts on its own.
+ * After any failure, do not cache the range.
+ * Errors: -EINVAL if `size` is 0; -EOVERFLOW if the range wraps; -EFAULT if part of it is not
+ * mapped; -ENOMEM. On uffd also: -ENOTSUP for a file, a device, a SysV segment, or shared memory
+ * without the flag; -EBUSY if another userfaultfd has the mapping; -ENOSPC if a quarter of
+ * vm.max_map_count mappings are watched already; -EMFILE, -ENFILE. */
+int fabosd_memmon_watch(struct fabosd_memmon *mon, const void *addr, size_t size);
+
+/* Ends one watch of exactly this range. Makes no system call.
+ * Errors: -ENOENT if there is none, or if it has ended and only its report is still to come. */
+int fabosd_memmon_unwatch(struct fabosd_memmon *mon, const void *addr, size_t size);
+
+/* Calls `released`, on this thread, for each watch of which any part had been released when the
+ * drain began. It may report more, never less. A report gives the range as it was watched, and ends
+ * that watch. If releases came faster than drains, one report of (NULL, SIZE_MAX) ends all watches.
+ * The callback may free memory and make any call but drain and close.
+ *
+ * Returns the number of reports. With none to make, it costs at most one system call.
+ * Errors, after which the cache must be bypassed for this look-up: -EAGAIN if a release is in
+ * flight (it still reports what it knows; do not wait for this to clear); -EBUSY during another
+ * drain of this handle; -EBADF if the program has closed the backend's descriptor. */
+int fabosd_memmon_drain(struct fabosd_memmon *mon,
+                        void (*released)(void *arg, void *addr, size_t size), void *arg);
+
+/* For the owner of memory, on any backend: has the next drain of this handle report every watch
+ * that overlaps the range. Call it before the address can be used again. It neither allocates nor
+ * frees, so an allocator may call it. Errors: -EOVERFLOW if the range wraps. */
+int fabosd_memmon_report(struct fabosd_memmon *mon, const void *addr, size_t size);
+
+/* A hint that a drain may have work, for the price of loading one shared word. It misses releases
+ * in flight, so false never justifies a cache hit. */
+bool fabosd_memmon_changed(const struct fabosd_memmon *mon);
+
+#endif

@@ -9,8 +9,17 @@
 int fabosd__log(enum fabosd_log_level level, int rc, const char *format, ...) FABOSD__PRINTF(3, 4);
 
 enum fabosd__setting {
-    FABOSD__SETTING_LOG,         /* choices in the order of enum fabosd_log_level, after "off" */
-    FABOSD__SETTING_POLL_BACKEND /* in the order of enum fabosd_poll_backend */
+    FABOSD__SETTING_LOG,          /* choices in the order of enum fabosd_log_level, after "off" */
+    FABOSD__SETTING_POLL_BACKEND, /* in the order of enum fabosd_poll_backend */
+    FABOSD__SETTING_MEMMON_UFFD,  /* three-way */
+    FABOSD__SETTING_MEMMON_HOOKS  /* three-way */
+};
+
+/* The choices of a three-way setting. */
+enum fabosd__three_way {
+    FABOSD__AUTO,
+    FABOSD__OFF,
+    FABOSD__ON
 };
 
 /* Returns the position of the setting's value among its choices, or -EINVAL. */

@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-#define BLANKS " \t\r\n"
+#define BLANKS    " \t\r\n"
+#define THREE_WAY "auto|off|on"
 
 static const struct {
     const char *name, *choices, *default_value, *help;
@@ -13,6 +14,11 @@ static const struct {
                              "write diagnostics up to this level to stderr"},
     [FABOSD__SETTING_POLL_BACKEND] = {"FABOSD_POLL_BACKEND", "auto|poll|epoll|kqueue", "auto",
                                       "the backend of pollsets that leave the choice open"},
+    [FABOSD__SETTING_MEMMON_UFFD] = {"FABOSD_MEMMON_UFFD", THREE_WAY, "auto",
+                                     "try, skip or require userfaultfd for memory monitors"},
+    [FABOSD__SETTING_MEMMON_HOOKS] =
+        {"FABOSD_MEMMON_HOOKS", THREE_WAY, "auto",
+         "try, skip or require libfabosd-hooks.so for memory monitors"},
 };
 
 /* Unlike strncasecmp(), this does not depend on the locale. */
@@ -24,6 +30,18 @@ static bool same_word(const char *value, const char *lower_case, size_t length)
             return false;
     }
     return value[length + strspn(value + length, BLANKS)] == '\0';
+}
+
+/* Only the sign counts, so a number may have any length. */
+static int three_way_number(const char *value)
+{
+    const char *digits = value + (*value == '-' || *value == '+');
+    const size_t length = strspn(digits, "0123456789");
+    if (length == 0 || !same_word(digits + length, "", 0))
+        return -EINVAL;
+    if (strspn(digits, "0") == length)
+        return FABOSD__OFF;
+    return *value == '-' ? FABOSD__AUTO : FABOSD__ON;
 }
 
 int fabosd__setting_choice(enum fabosd__setting id)
@@ -41,7 +59,7 @@ int fabosd__setting_choice(enum fabosd__setting id)
             return position;
         choice += length + (choice[length] == '|');
     }
-    return -EINVAL;
+    return strcmp(settings[id].choices, THREE_WAY) == 0 ? three_way_number(value) : -EINVAL;
 }
 
 int fabosd_setting_at(struct fabosd_setting *out, size_t index)

@@ -1,0 +1,146 @@
+#include "core/memmon_backend.h"
+#include "core/log.h"
+
+static int open_manual(struct fabosd__release_feed *feed, const char **why)
+{
+    static _Atomic uint64_t never;
+    (void)why;
+    feed->changes = &never;
+    return 0;
+}
+
+static int settle_manual(struct fabosd__release_feed *feed)
+{
+    (void)feed;
+    return 0;
+}
+
+static void collect_manual(struct fabosd__release_feed *feed, fabosd__release_visit *visit,
+                           void *arg)
+{
+    (void)feed;
+    (void)visit;
+    (void)arg;
+}
+
+static const struct fabosd__memmon_ops manual = {
+    .open = open_manual, .settle = settle_manual, .collect = collect_manual};
+
+static const struct {
+    const char *name;
+    const struct fabosd__memmon_ops *ops;
+    enum fabosd__setting setting;
+} backends[] = {
+    [FABOSD_MEMMON_UFFD] = {"uffd", &fabosd__memmon_uffd, FABOSD__SETTING_MEMMON_UFFD},
+    [FABOSD_MEMMON_HOOKS] = {"hooks", &fabosd__memmon_hooks, FABOSD__SETTING_MEMMON_HOOKS},
+    [FABOSD_MEMMON_MANUAL] = {.name = "manual", .ops = &manual},
+};
+
+/* Held while a backend opens or closes, and across a fork. */
+static pthread_mutex_t lifecycle = PTHREAD_MUTEX_INITIALIZER;
+static unsigned forks;
+static int handlers_rc;
+
+static void lock_lifecycle(void)
+{
+    (void)pthread_mutex_lock(&lifecycle);
+}
+
+static void unlock_lifecycle(void)
+{
+    (void)pthread_mutex_unlock(&lifecycle);
+}
+
+static void enter_child(void)
+{
+    const int saved_errno = errno;
+    forks++;
+    for (size_t i = FABOSD_MEMMON_UFFD; i < FABOSD__COUNT(backends); i++) {
+        if (backends[i].ops->forked != NULL)
+            backends[i].ops->forked();
+    }
+    unlock_lifecycle();
+    errno = saved_errno;
+}
+
+/* The C library drops them again when it unloads the object that holds this code. */
+static void install_handlers(void)
+{
+    handlers_rc = -pthread_atfork(lock_lifecycle, unlock_lifecycle, enter_child);
+}
+
+bool fabosd__memmon_inherited(const struct fabosd__memmon_source *source)
+{
+    return source->forks != forks;
+}
+
+/* A failure is logged at `level`. */
+static int attempt(struct fabosd__memmon_source *out, enum fabosd_memmon_backend backend,
+                   enum fabosd_log_level level)
+{
+    const char *name = backends[backend].name;
+    const char *why = "it cannot start";
+    *out = (struct fabosd__memmon_source){
+        .backend = backend, .ops = backends[backend].ops, .forks = forks};
+    fabosd__log(FABOSD_LOG_DEBUG, 0, "memory monitor: trying %s", name);
+    lock_lifecycle();
+    const int rc = out->ops->open(&out->feed, &why);
+    unlock_lifecycle();
+    if (rc != 0)
+        return fabosd__log(level, rc, "memory monitor: no %s: %s", name, why);
+    return fabosd__log(FABOSD_LOG_DEBUG, 0, "memory monitor: %s works", name);
+}
+
+/* Every backend that is "on" must work, and the first of them serves. */
+static int connect_forced(struct fabosd__memmon_source *out, bool uffd, bool hooks)
+{
+    if (hooks) {
+        const int rc = attempt(out, FABOSD_MEMMON_HOOKS, FABOSD_LOG_ERROR);
+        if (rc != 0 || !uffd)
+            return rc;
+        fabosd__memmon_disconnect(out);
+    }
+    return attempt(out, FABOSD_MEMMON_UFFD, FABOSD_LOG_ERROR);
+}
+
+static int connect_by_settings(struct fabosd__memmon_source *out)
+{
+    int use[FABOSD_MEMMON_MANUAL];
+    for (size_t i = FABOSD_MEMMON_UFFD; i < FABOSD__COUNT(use); i++) {
+        use[i] = fabosd__setting_choice(backends[i].setting);
+        if (use[i] < 0)
+            return fabosd__log_bad_setting(backends[i].setting);
+    }
+    if (use[FABOSD_MEMMON_UFFD] == FABOSD__ON || use[FABOSD_MEMMON_HOOKS] == FABOSD__ON)
+        return connect_forced(out, use[FABOSD_MEMMON_UFFD] == FABOSD__ON,
+                              use[FABOSD_MEMMON_HOOKS] == FABOSD__ON);
+
+    for (size_t i = FABOSD_MEMMON_UFFD; i < FABOSD__COUNT(use); i++) {
+        if (use[i] == FABOSD__OFF)
+            fabosd__log(FABOSD_LOG_DEBUG, 0, "memory monitor: %s is set to off", backends[i].name);
+        else if (attempt(out, (enum fabosd_memmon_backend)i, FABOSD_LOG_INFO) == 0)
+            return 0;
+    }
+    return fabosd__log(FABOSD_LOG_WARN, -ENOTSUP, "memory monitor: no backend is left");
+}
+
+int fabosd__memmon_connect(struct fabosd__memmon_source *out, enum fabosd_memmon_backend wanted)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if ((size_t)wanted >= FABOSD__COUNT(backends))
+        return -EINVAL;
+    (void)pthread_once(&once, install_handlers);
+    if (handlers_rc != 0)
+        return handlers_rc;
+    return wanted == FABOSD_MEMMON_AUTO ? connect_by_settings(out)
+                                        : attempt(out, wanted, FABOSD_LOG_INFO);
+}
+
+void fabosd__memmon_disconnect(struct fabosd__memmon_source *source)
+{
+    if (source->ops->close == NULL || fabosd__memmon_inherited(source))
+        return;
+    lock_lifecycle();
+    source->ops->close(&source->feed);
+    unlock_lifecycle();
+}
