@@ -42,6 +42,17 @@ endforeach()
 find_package(Hwloc REQUIRED)
 
 add_subdirectory(pollset)
+fabosd_benchmark(pages SOURCES pages.c LIBRARIES bench_libfabric)
+fabosd_benchmark(shm SOURCES shm.c LIBRARIES bench_libfabric)
 fabosd_benchmark(cpuset SOURCES cpuset.c LIBRARIES Hwloc::Hwloc)
+fabosd_benchmark(plan SOURCES plan.c LIBRARIES fabosd::topo)
+
+find_program(FABOSD_TASKSET taskset REQUIRED)
+find_program(FABOSD_HWLOC_BIND hwloc-bind REQUIRED)
+fabosd_benchmark(command SOURCES command.c)
+add_dependencies(bench_command fabosd-command)
+target_compile_definitions(bench_command PRIVATE FABOSD="$<TARGET_FILE:fabosd-command>"
+  TASKSET="${FABOSD_TASKSET}" HWLOC_BIND="${FABOSD_HWLOC_BIND}")
+
 add_subdirectory(memmon)
 add_subdirectory(wire)

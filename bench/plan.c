@@ -1,44 +1,36 @@
-/* Times plans for a loaded machine: bench_plan [TOPOLOGY [NEAR]]. The default has 384 CPUs. */
+/* Plans for a loaded machine of 384 CPUs in 24 nodes. */
+#include "harness.h"
+
 #include <fabosd.h>
 
-#include <stdio.h>
+static struct fabosd_topo *topo;
 
-enum {
-    REPEATS = 21
-};
-
-static int time_plan(struct fabosd_topo *topo, int ranks, const char *near,
-                     struct fabosd_error *err)
+static void load(const void *arg)
 {
-    const struct fabosd_plan_opts opts = {.near = near, .flags = FABOSD_PLAN_OVERSUBSCRIBE};
-    int64_t total = 0;
-    int64_t worst = 0;
-    for (int i = 0; i < REPEATS; i++) {
-        struct fabosd_plan *plan = NULL;
-        const int64_t start = fabosd_clock_ns();
-        const int rc = fabosd_plan_make(&plan, topo, ranks, &opts, err);
-        const int64_t elapsed = fabosd_clock_ns() - start;
-        if (rc != 0)
-            return rc;
-        fabosd_plan_free(plan);
-        total += elapsed;
-        worst = elapsed > worst ? elapsed : worst;
-    }
-    printf("%3d ranks: mean %.2f ms, worst %.2f ms\n", ranks, (double)total / (double)REPEATS / 1e6,
-           (double)worst / 1e6);
-    return 0;
+    (void)arg;
+    BENCH_CHECK(fabosd_topo_open(&topo, "pack:24 numa:1 core:8 pu:2", NULL) == 0);
 }
 
-int main(int argc, char **argv)
+static void plan(const void *ranks, uint64_t count)
 {
-    static const int ranks[] = {1, 24, 50, 192, 384};
-    struct fabosd_topo *topo = NULL;
-    struct fabosd_error err;
-    int rc = fabosd_topo_open(&topo, argc > 1 ? argv[1] : "pack:24 numa:1 core:8 pu:2", &err);
-    for (size_t i = 0; rc == 0 && i < sizeof ranks / sizeof ranks[0]; i++)
-        rc = time_plan(topo, ranks[i], argc > 2 ? argv[2] : NULL, &err);
-    if (rc != 0)
-        (void)fprintf(stderr, "bench_plan: %s\n", err.message);
-    fabosd_topo_close(topo);
-    return rc != 0;
+    const struct fabosd_plan_opts opts = {.flags = FABOSD_PLAN_OVERSUBSCRIBE};
+    while (count--) {
+        struct fabosd_plan *made = NULL;
+        BENCH_CHECK(fabosd_plan_make(&made, topo, *(const int *)ranks, &opts, NULL) == 0);
+        fabosd_plan_free(made);
+    }
+}
+
+static void plan_row(const char *name, int ranks)
+{
+    bench_row(&(struct bench_row){
+        .name = name,
+        .contenders = {{.name = "fabosd", .arg = &ranks, .setup = load, .run = plan}}});
+}
+
+void bench_rows(void)
+{
+    plan_row("Plan 24 ranks on 192 cores", 24);
+    plan_row("Plan 192 ranks on 192 cores", 192);
+    plan_row("Plan 384 ranks on 192 cores", 384);
 }

@@ -1,0 +1,64 @@
+/* Starting a bound program, beside taskset and hwloc-bind. The build defines the programs' paths.
+ */
+#include "harness.h"
+
+#include <fabosd.h>
+
+#include <spawn.h>
+#include <sys/wait.h>
+
+/* The environment is nearly empty, which spares the peers the loading of a locale. */
+struct start {
+    const char *words[8];
+    const char *variable; /* or NULL */
+};
+
+static void need_cpu_0(const void *arg)
+{
+    (void)arg;
+    if (fabosd_current_cpu() != 0)
+        bench_unavailable("needs CPU 0");
+}
+
+static void start(const void *arg, uint64_t count)
+{
+    const struct start *start = arg;
+    const char *variables[] = {"PATH=/usr/bin:/bin", start->variable, NULL};
+    /* posix_spawn() writes to none of the strings, whatever its prototype says. */
+    const union {
+        const char *const *given;
+        char *const *taken;
+    } words = {start->words}, environment = {variables};
+    while (count--) {
+        pid_t pid = 0;
+        int status = 0;
+        BENCH_CHECK(
+            posix_spawn(&pid, start->words[0], NULL, NULL, words.taken, environment.taken) == 0);
+        BENCH_CHECK(waitpid(pid, &status, 0) == pid && status == 0);
+    }
+}
+
+void bench_rows(void)
+{
+    static const struct start list = {.words = {FABOSD, "run", "0", "--", "true"}};
+    static const struct start taskset = {.words = {TASKSET, "-c", "0", "true"}};
+    bench_row(&(struct bench_row){
+        .name = "fabosd run 0 -- true",
+        .rounds = 101,
+        .contenders = {
+            {.name = "fabosd", .arg = &list, .setup = need_cpu_0, .run = start},
+            {.name = "taskset", .arg = &taskset, .setup = need_cpu_0, .run = start, .within = 1.05},
+        }});
+
+    static const struct start core = {.words = {FABOSD, "run", "core:0", "--", "true"}};
+    static const struct start hwloc = {.words = {HWLOC_BIND, "core:0", "--", "true"}};
+    static const struct start bare = {{HWLOC_BIND, "core:0", "--", "true"}, "HWLOC_PLUGINS_PATH="};
+    bench_row(
+        &(struct bench_row){.name = "fabosd run core:0 -- true",
+                            .rounds = 41,
+                            .contenders = {
+                                {.name = "fabosd", .arg = &core, .run = start},
+                                {.name = "hwloc-bind", .arg = &hwloc, .run = start, .faster = 2.5},
+                                {.name = "hwloc-bind without plugins", .arg = &bare, .run = start},
+                            }});
+}
