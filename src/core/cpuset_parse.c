@@ -27,6 +27,30 @@ struct range {
     uint64_t first, last, used, group;
 };
 
+/* A set whose words from `length` on are not yet written. Most sets end after a few words, and
+ * clearing and copying all the others would take longer than parsing. */
+struct draft {
+    size_t length;
+    struct fabosd_cpuset set;
+};
+
+static inline void add_bits(struct draft *draft, size_t word, uint64_t bits)
+{
+    for (; draft->length < word; draft->length++)
+        draft->set.words[draft->length] = 0;
+    if (draft->length == word)
+        draft->set.words[draft->length++] = bits;
+    else
+        draft->set.words[word] |= bits;
+}
+
+static void finish(struct fabosd_cpuset *out, const struct draft *draft)
+{
+    const size_t written = draft->length * sizeof *out->words;
+    memcpy(out->words, draft->set.words, written);
+    memset(out->words + draft->length, 0, sizeof *out - written);
+}
+
 FABOSD__PRINTF(3, 4)
 static void explain(const struct scanner *scanner, const char *where, const char *format, ...)
 {
@@ -110,23 +134,25 @@ static inline bool take_operator(struct scanner *scanner, const char *symbol)
 /* ---- Lists ---- */
 
 /* Values that overflow come out as some very large one. */
-static int take_number(struct scanner *scanner, const char *what, uint64_t *out)
+static inline int take_number(struct scanner *scanner, const char *what, uint64_t *out)
 {
     const char *start = scanner->at;
+    const char *at = start;
     uint64_t value = 0;
-    for (; is_digit(*scanner->at); scanner->at++) {
+    for (; is_digit(*at); at++) {
         if (value < UINT64_MAX / 100)
-            value = value * 10 + (uint64_t)(*scanner->at - '0');
+            value = value * 10 + (uint64_t)(*at - '0');
     }
-    if (scanner->at == start)
+    if (at == start)
         return expected(scanner, what);
-    if (*start == '0' && scanner->at - start >= 5)
+    scanner->at = at;
+    if (at - start >= 5 && *start == '0')
         return refuse(scanner, start, "this looks like a kernel mask: write mask: before it");
     *out = value;
     return 0;
 }
 
-static int take_cpu(struct scanner *scanner, const char *what, uint64_t *out)
+static inline int take_cpu(struct scanner *scanner, const char *what, uint64_t *out)
 {
     const char *start = scanner->at;
     const int rc = take_number(scanner, what, out);
@@ -170,7 +196,9 @@ static int take_range(struct scanner *scanner, struct range *range)
     if (rc != 0 || *scanner->at == ',')
         return rc;
 
-    if (!take_operator(scanner, "-") && !take_operator(scanner, EN_DASH)) {
+    if (scanner->at[0] == '-' && is_digit(scanner->at[1])) {
+        scanner->at++;
+    } else if (!take_operator(scanner, "-") && !take_operator(scanner, EN_DASH)) {
         if (take_operator(scanner, ":"))
             return refuse(scanner, start, "a stride needs a range, as in 0-7:2");
         return 0;
@@ -183,25 +211,25 @@ static int take_range(struct scanner *scanner, struct range *range)
                 (int)range->first);
         return -EINVAL;
     }
-    return take_operator(scanner, ":") ? take_step(scanner, range) : 0;
+    return *scanner->at != ',' && take_operator(scanner, ":") ? take_step(scanner, range) : 0;
 }
 
 /* Adds the CPUs from `first` to `last` that match `pattern`, which starts at `first` and repeats
  * every `period` bits, below 64. Working by words keeps a long text of wide ranges quick. */
-static void add_pattern(struct fabosd_cpuset *set, unsigned first, unsigned last, uint64_t pattern,
+static void add_pattern(struct draft *set, unsigned first, unsigned last, uint64_t pattern,
                         unsigned period)
 {
     uint64_t bits = pattern << (first % 64);
     unsigned i = first / 64;
     while (i < last / 64) {
-        set->words[i++] |= bits;
+        add_bits(set, i++, bits);
         const unsigned phase = period == 1 ? 0 : (i * 64 - first) % period;
         bits = pattern >> phase | pattern << (period - phase);
     }
-    set->words[i] |= bits & (UINT64_MAX >> (63 - last % 64));
+    add_bits(set, i, bits & (UINT64_MAX >> (63 - last % 64)));
 }
 
-static void add_range(struct fabosd_cpuset *set, const struct range *range)
+static void add_range(struct draft *set, const struct range *range)
 {
     if (range->used == range->group) {
         add_pattern(set, (unsigned)range->first, (unsigned)range->last, UINT64_MAX, 1);
@@ -221,10 +249,11 @@ static void add_range(struct fabosd_cpuset *set, const struct range *range)
 }
 
 /* Returns whether there was a comma or white space, or the text ends. */
-static bool skip_separators(struct scanner *scanner)
+static inline bool skip_separators(struct scanner *scanner)
 {
     const char *start = scanner->at;
-    while (!is_digit(*scanner->at)) {
+    take(scanner, ",");
+    while (!is_digit(*scanner->at) && *scanner->at != '\0') {
         skip_space(scanner);
         if (!take(scanner, ","))
             break;
@@ -242,7 +271,7 @@ static void hint_at_mask(const struct scanner *scanner, const char *item)
         explain(scanner, item, "CPU numbers are decimal: write 0x or mask: before a mask");
 }
 
-static int parse_list(struct scanner *scanner, struct fabosd_cpuset *set)
+static int parse_list(struct scanner *scanner, struct draft *set)
 {
     skip_separators(scanner);
     while (*scanner->at != '\0') {
@@ -264,7 +293,7 @@ static int parse_list(struct scanner *scanner, struct fabosd_cpuset *set)
 /* ---- Masks ---- */
 
 /* Takes `digits` hex digits, of which the last stands for the four CPUs from `base`. */
-static int take_word(struct scanner *scanner, size_t digits, size_t base, struct fabosd_cpuset *set)
+static int take_word(struct scanner *scanner, size_t digits, size_t base, struct draft *set)
 {
     for (; digits > 0; digits--, scanner->at++) {
         const char c = *scanner->at;
@@ -277,7 +306,7 @@ static int take_word(struct scanner *scanner, size_t digits, size_t base, struct
                     FABOSD_CPU_MAX - 1);
             return -ERANGE;
         }
-        set->words[cpu / 64] |= value << (cpu % 64);
+        add_bits(set, cpu / 64, value << (cpu % 64));
     }
     return 0;
 }
@@ -301,7 +330,7 @@ static int start_word(struct scanner *scanner, bool kernel, bool alone, size_t *
     return 0;
 }
 
-static int parse_mask(struct scanner *scanner, bool kernel, struct fabosd_cpuset *set)
+static int parse_mask(struct scanner *scanner, bool kernel, struct draft *set)
 {
     size_t commas = 0;
     for (const char *at = scanner->at; *at != '\0'; at++)
@@ -336,7 +365,8 @@ int fabosd_cpuset_parse(struct fabosd_cpuset *out, const char *text, struct fabo
     take(&scanner, BOM);
     skip_space(&scanner);
 
-    struct fabosd_cpuset parsed = {0};
+    struct draft parsed;
+    parsed.length = 0;
     struct scanner ahead = scanner;
     int rc;
     if (take(&ahead, "mask") && take_operator(&ahead, ":"))
@@ -346,6 +376,6 @@ int fabosd_cpuset_parse(struct fabosd_cpuset *out, const char *text, struct fabo
     else
         rc = parse_list(&scanner, &parsed);
     if (rc == 0)
-        *out = parsed;
+        finish(out, &parsed);
     return rc;
 }
