@@ -52,13 +52,14 @@ void bench_rows(void)
 
     static const struct start core = {.words = {FABOSD, "run", "core:0", "--", "true"}};
     static const struct start hwloc = {.words = {HWLOC_BIND, "core:0", "--", "true"}};
-    static const struct start bare = {{HWLOC_BIND, "core:0", "--", "true"}, "HWLOC_PLUGINS_PATH="};
-    bench_row(
-        &(struct bench_row){.name = "fabosd run core:0 -- true",
-                            .rounds = 41,
-                            .contenders = {
-                                {.name = "fabosd", .arg = &core, .run = start},
-                                {.name = "hwloc-bind", .arg = &hwloc, .run = start, .faster = 2.5},
-                                {.name = "hwloc-bind without plugins", .arg = &bare, .run = start},
-                            }});
+    static const struct start bare = {{HWLOC_BIND, "core:0", "--", "true"},
+                                      "HWLOC_PLUGINS_PATH=/dev/null"};
+    bench_row(&(struct bench_row){
+        .name = "fabosd run core:0 -- true",
+        .rounds = 41,
+        .contenders = {
+            {.name = "fabosd", .arg = &core, .run = start},
+            {.name = "hwloc-bind", .arg = &hwloc, .run = start, .faster = 2.5},
+            {.name = "hwloc-bind without plugins", .arg = &bare, .run = start, .faster = 2.5},
+        }});
 }

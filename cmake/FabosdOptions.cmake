@@ -11,6 +11,7 @@ else()
 endif()
 
 option(FABOSD_BUILD_COMMAND "Build the fabosd command" ${PROJECT_IS_TOP_LEVEL})
+option(FABOSD_SPLIT_COMMAND "With glibc, load most of the command only when it is needed" ON)
 option(FABOSD_BUILD_BENCHMARKS "Build the benchmarks, which need their peers (see scripts/bench)" OFF)
 option(FABOSD_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 option(FABOSD_WERROR "Treat warnings as errors" OFF)

@@ -21,14 +21,14 @@ target_link_libraries(subject PRIVATE fabosd)
 
 # Each function test_<name> of a script is the test command.<script>.<name>.
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
-foreach(script calc info interactive main memory mpi plan ranks run set shm show)
+foreach(script calc info interactive main memory mpi plan ranks run set shm show startup)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script}.sh)
   file(STRINGS ${script}.sh lines REGEX "^test_")
   foreach(line IN LISTS lines)
     string(REGEX REPLACE "^test_([a-z0-9_]+).*" "\\1" name "${line}")
     fabosd_test(command.${script}.${name} sh ${here}/harness.sh ${here}/${script}.sh ${name}
                 ${FABOSD_OS} $<TARGET_FILE:fabosd-command> ${fake} $<TARGET_FILE:subject>)
-    if(script MATCHES "^(interactive|mpi)$")
+    if(script MATCHES "^(interactive|mpi|startup)$")
       set_property(TEST command.${script}.${name} APPEND PROPERTY LABELS host)
     endif()
   endforeach()

@@ -75,6 +75,7 @@ struct selection {
     const char *exclude;
     const char *machine; /* --topology */
     bool no_smt;
+    bool near_devices;                  /* a plan will ask for devices */
     const struct fabosd_cpuset *within; /* or NULL, for the inherited binding */
     struct fabosd_topo *topo;           /* once it is loaded; the subcommand closes it */
 };
@@ -103,6 +104,12 @@ struct selection {
 
 /* Returns false for an option that is not the selection's. */
 bool take_selection_option(struct selection *selection, int code, const char *value);
+
+/* hwloc loads all its plugins with each topology, and they bring libxml2, X11 and GPU runtimes. On
+ * this machine they only add devices. Between these two calls it finds none, unless the user has
+ * set HWLOC_PLUGINS_PATH. The library cannot do this, as it must not edit the environment. */
+void hide_plugins(void);
+void restore_plugins(void);
 
 struct fabosd_topo *topology_of(struct selection *selection);
 struct fabosd_cpuset resolve_cpus(struct selection *selection);

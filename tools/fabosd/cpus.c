@@ -1,7 +1,8 @@
 /* The CPUS argument, and what to say when it cannot be had. */
 #include "command.h"
 
-#define BOM "\xef\xbb\xbf"
+#define BOM          "\xef\xbb\xbf"
+#define PLUGINS_PATH "HWLOC_PLUGINS_PATH"
 
 /* Comments turn into blanks, so that offsets still point into the file. */
 static char *load_cpus_file(const char *path)
@@ -44,12 +45,42 @@ bool take_selection_option(struct selection *selection, int code, const char *va
     return code == 'x' || code == 't' || code == 's';
 }
 
+static bool plugins_hidden;
+
+void hide_plugins(void)
+{
+    if (getenv(PLUGINS_PATH) == NULL)
+        plugins_hidden = setenv(PLUGINS_PATH, "/dev/null", 0) == 0;
+}
+
+void restore_plugins(void)
+{
+    if (plugins_hidden)
+        (void)unsetenv(PLUGINS_PATH);
+    plugins_hidden = false;
+}
+
+static bool may_name_device(const char *cpus)
+{
+    return cpus != NULL && (cpus[0] == '@' || strcasestr(cpus, "near") != NULL);
+}
+
+/* Opening a topology can discover its devices as well, so this goes by the whole request. */
+static void hide_needless_plugins(const struct selection *selection)
+{
+    if (selection->machine == NULL && !selection->near_devices &&
+        !may_name_device(selection->cpus) && !may_name_device(selection->exclude))
+        hide_plugins();
+}
+
 struct fabosd_topo *topology_of(struct selection *selection)
 {
     struct fabosd_error err;
+    hide_needless_plugins(selection);
     if (selection->topo == NULL &&
         fabosd_topo_open(&selection->topo, selection->machine, &err) != 0)
         fail("%s", err.message);
+    restore_plugins();
     return selection->topo;
 }
 
@@ -83,12 +114,15 @@ struct fabosd_cpuset resolve_cpus(struct selection *selection)
         .within = selection->within,
     };
     struct fabosd_cpuset excluded;
+    hide_needless_plugins(selection);
     if (selection->exclude != NULL) {
         excluded = select_cpus(selection->exclude, &opts);
         opts.exclude = &excluded;
     }
     opts.flags = selection->no_smt ? FABOSD_SELECT_NO_SMT : 0;
-    return select_cpus(selection->cpus, &opts);
+    const struct fabosd_cpuset cpus = select_cpus(selection->cpus, &opts);
+    restore_plugins();
+    return cpus;
 }
 
 static const char *cpu_word(const struct fabosd_cpuset *cpus)

@@ -114,7 +114,8 @@ static int dispatch(int argc, char **argv)
     return EXIT_SUCCESS;
 }
 
-int main(int argc, char **argv)
+/* Visible, because front.c looks it up. */
+__attribute__((visibility("default"))) int main(int argc, char **argv)
 {
     /* Whole lines, since the ranks of a job share one stream. */
     static char line_buffer[BUFSIZ];

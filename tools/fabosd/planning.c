@@ -23,6 +23,7 @@ bool take_planning_option(struct planning *planning, int code, const char *value
 
 struct fabosd_plan *make_plan(const struct planning *planning, struct selection *selection)
 {
+    selection->near_devices = planning->opts.near != NULL;
     struct fabosd_topo *topo = topology_of(selection);
     if (selection->cpus == NULL)
         selection->cpus = "all";

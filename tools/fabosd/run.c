@@ -126,6 +126,7 @@ static struct fabosd_cpuset cpus_of_rank(struct request *request)
     static struct fabosd_cpuset whole;
     const struct launch launch = find_launch();
     settle_rank(request, &launch);
+    request->selection.near_devices = request->planning.opts.near != NULL;
     if (launch.bound || request->rebind) {
         fabosd_topo_allowed(topology_of(&request->selection), &whole, NULL);
         request->selection.within = &whole;

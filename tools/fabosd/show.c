@@ -222,8 +222,10 @@ static void report(struct survey *survey, bool json)
 {
     struct fabosd_error err;
     watch(survey);
+    hide_plugins();
     if (fabosd_topo_open(&survey->topo, NULL, &err) != 0)
         append_json(survey->warnings, text_to_json(err.message));
+    restore_plugins();
     check_sharing(survey);
     if (json)
         print_survey_json(survey);
