@@ -1,0 +1,40 @@
+# libFuzzer targets, which scripts/fuzz builds and runs.
+option(FABOSD_FUZZ "Add the libFuzzer targets, which only clang can link" OFF)
+mark_as_advanced(FABOSD_FUZZ)
+if(NOT FABOSD_FUZZ OR NOT FABOSD_OS STREQUAL "linux")
+  return()
+endif()
+
+add_library(fuzz_support OBJECT fuzz.c ../support/support.c)
+fabosd_target(fuzz_support)
+target_include_directories(fuzz_support PUBLIC .. ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(fuzz_support PUBLIC fabosd)
+target_link_options(fuzz_support INTERFACE -fsanitize=fuzzer LINKER:--wrap=open64,--wrap=fopen64)
+
+# fuzzer(<name> [SOURCES <file>...] [LIBRARIES <target>...]): builds fuzz_<name> from <name>.c.
+function(fuzzer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(fuzz_${name} ${name}.c ${arg_SOURCES})
+  fabosd_target(fuzz_${name})
+  target_link_libraries(fuzz_${name} PRIVATE fuzz_support ${arg_LIBRARIES})
+endfunction()
+
+fuzzer(cpuset)
+fuzzer(file)
+fuzzer(shm)
+fuzzer(thread_stat)
+
+fuzzer(proc LIBRARIES fabosd-topo)
+target_link_options(fuzz_proc PRIVATE LINKER:--wrap=get_mempolicy)
+
+fuzzer(selector LIBRARIES fabosd-topo)
+target_compile_definitions(fuzz_selector PRIVATE MACHINE="${CMAKE_CURRENT_SOURCE_DIR}/machine.xml")
+
+fuzzer(topology LIBRARIES fabosd-topo)
+target_link_options(fuzz_topology PRIVATE
+  LINKER:--wrap=hwloc_topology_set_synthetic,--wrap=hwloc_topology_set_xmlbuffer)
+
+set(command_sources arguments.c cpus.c json.c launcher.c text.c)
+list(TRANSFORM command_sources PREPEND ${PROJECT_SOURCE_DIR}/tools/fabosd/)
+fuzzer(command SOURCES ${command_sources} LIBRARIES fabosd-topo Jansson::Jansson)
+target_include_directories(fuzz_command PRIVATE ${PROJECT_SOURCE_DIR}/tools/fabosd)
