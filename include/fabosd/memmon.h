@@ -56,8 +56,8 @@ enum fabosd_memmon_backend fabosd_memmon_backend(const struct fabosd_memmon *mon
  * After any failure, do not cache the range.
  * Errors: -EINVAL if `size` is 0; -EOVERFLOW if the range wraps; -EFAULT if part of it is not
  * mapped; -ENOMEM. On uffd also: -ENOTSUP for a file, a device, a SysV segment, or shared memory
- * without the flag; -EBUSY if another userfaultfd has the mapping; -ENOSPC if a quarter of
- * vm.max_map_count mappings are watched already; -EMFILE, -ENFILE. */
+ * without the flag; -EBUSY if another userfaultfd has the mapping; -ENOSPC for a new mapping while
+ * the process has over three quarters of vm.max_map_count; -EMFILE, -ENFILE, -EBADF. */
 int fabosd_memmon_watch(struct fabosd_memmon *mon, const void *addr, size_t size);
 
 /* Ends one watch of exactly this range. Makes no system call.

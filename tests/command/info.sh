@@ -36,3 +36,19 @@ test_bad_setting_is_reported_by_name() {
     exits 0 info --json
     has out '"value":"x\u001B\uFFFD","valid":false'
 }
+
+test_memory_monitors_say_why_they_do_not_work() {
+    FABOSD_LOG=debug
+    export FABOSD_LOG
+    exits 0 info --json
+    feature memmon-manual true
+    feature memmon-hooks false
+    has err "memory monitor: trying uffd"
+    has err "memory monitor: no hooks: "
+    has out '"name":"FABOSD_MEMMON_UFFD"'
+    if [ "$os" = linux ]; then
+        lacks out '"name":"memmon-uffd","available":false,"detail":"not built in"'
+    else
+        has out '"name":"memmon-uffd","available":false,"detail":"not built in"'
+    fi
+}

@@ -230,6 +230,45 @@ static int probe_interfaces(int variant, char detail[DETAIL_SIZE])
     return 0;
 }
 
+static const char *monitor_obstacle(enum fabosd_memmon_backend backend, int rc)
+{
+    const bool hooks = backend == FABOSD_MEMMON_HOOKS;
+    switch (rc) {
+    case -ENOSYS:
+        return !hooks && strcmp(fabosd_os_name(), "linux") == 0
+                   ? "built in, but the kernel has no userfaultfd for user mode"
+                   : "not built in";
+    case -EPERM:
+        return "built in, but forbidden, as by a container's seccomp profile";
+    case -ENOENT:
+        return hooks ? "built in, but libfabosd-hooks.so is not preloaded"
+                     : "built in, but /proc is not mounted";
+    case -ENOTSUP:
+        return hooks ? "built in, but the loaded hooks miss releases"
+                     : "built in, but this kernel's userfaultfd would miss releases";
+    default:
+        return "";
+    }
+}
+
+static int probe_monitor(int backend, char detail[DETAIL_SIZE])
+{
+    const struct fabosd_memmon_opts opts = {.backend = (enum fabosd_memmon_backend)backend};
+    struct fabosd_memmon *mon = NULL;
+    struct fabosd_memmon *automatic = NULL;
+    const int rc = fabosd_memmon_open(&mon, &opts);
+    if (rc != 0)
+        return explain(rc, detail, monitor_obstacle(opts.backend, rc));
+    if (opts.backend == FABOSD_MEMMON_MANUAL)
+        explain(0, detail, "only by name");
+    else if (fabosd_memmon_open(&automatic, NULL) == 0 &&
+             fabosd_memmon_backend(automatic) == opts.backend)
+        explain(0, detail, "the default");
+    fabosd_memmon_close(automatic);
+    fabosd_memmon_close(mon);
+    return 0;
+}
+
 static const struct feature {
     const char *name;
     probe *try_it;
@@ -252,6 +291,9 @@ static const struct feature {
     {"peer-watching", probe_watching, 0},
     {"peer-copying", probe_copying, 0},
     {"interfaces", probe_interfaces, 0},
+    {"memmon-uffd", probe_monitor, FABOSD_MEMMON_UFFD},
+    {"memmon-hooks", probe_monitor, FABOSD_MEMMON_HOOKS},
+    {"memmon-manual", probe_monitor, FABOSD_MEMMON_MANUAL},
 };
 
 json_t *probe_features(void)

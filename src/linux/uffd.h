@@ -1,0 +1,42 @@
+/* What the files of the userfaultfd backend share. A mapping takes only one userfaultfd, so all
+ * handles use the same one, with one reader thread and one ring of releases. */
+#ifndef FABOSD_LINUX_UFFD_H
+#define FABOSD_LINUX_UFFD_H
+
+#include "core/memmon_sys.h"
+
+/* ---- uffd_reader.c ---- */
+
+/* Twice the number of events in the ring so far, plus one while the next is being read. */
+extern _Atomic uint64_t fabosd__uffd_generation;
+
+/* Starts the reader, and proves that releases show, also while they are in flight. */
+int fabosd__uffd_start(const char **why);
+
+/* Ends the reader and every registration. Releases in flight go on their way. */
+void fabosd__uffd_stop(void);
+
+/* The same in a forked child, which has only the descriptors. */
+void fabosd__uffd_abandon(void);
+
+/* Has the kernel send events for whole pages. Pages that it does this for already stay as they
+ * are; otherwise it splits mappings at both ends. */
+int fabosd__uffd_register(uintptr_t start, uintptr_t end);
+
+/* As `settle` and `collect` of the seam. `unmapped_only` leaves out what madvise() dropped. */
+int fabosd__uffd_settle(void);
+void fabosd__uffd_collect(uint64_t *cursor, bool unmapped_only, fabosd__release_visit *visit,
+                          void *arg);
+
+/* ---- uffd_watch.c ---- */
+
+/* Registers every mapping that holds part of the range, each as a whole. */
+int fabosd__uffd_watch(uintptr_t start, uintptr_t end, uint32_t flags);
+
+/* Forgets which mappings were registered. No watch may be running. */
+void fabosd__uffd_forget(void);
+
+/* Makes the two calls above safe in a forked child. */
+void fabosd__uffd_watch_forked(void);
+
+#endif
