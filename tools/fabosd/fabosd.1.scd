@@ -1,4 +1,4 @@
-fabosd(1)
+fabosd(1) "fabosd" "fabosd manual"
 
 # NAME
 
@@ -79,6 +79,9 @@ inside the inherited binding.
 *--help*
 	Describes a command, with examples.
 
+*--version*
+	In place of a command, prints the version.
+
 *--json*
 	Prints the result of *show*, *calc*, *plan*, *info* or *shm* as JSON.
 
@@ -127,7 +130,7 @@ inside the inherited binding.
 
 *FABOSD_LOG*
 	*error*, *warn*, *info* or *debug* sends the library's diagnostics to
-	stderr.
+	stderr. *fabosd*(7) has the library's other settings.
 
 *NO_COLOR*
 	Keeps colour out of the map, which has it only on a terminal.
@@ -149,4 +152,4 @@ fabosd show $(pgrep solver)
 
 # SEE ALSO
 
-*taskset*(1), *cpuset*(1), *numactl*(8), *hwloc-bind*(1), *lstopo*(1)
+*fabosd*(7), *taskset*(1), *cpuset*(1), *numactl*(8), *hwloc-bind*(1), *lstopo*(1)
