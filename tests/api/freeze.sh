@@ -1,0 +1,34 @@
+#!/bin/sh
+# freeze.sh declarations | freeze.sh command FABOSD SUBJECT
+# Compares what there is today with the file of that name here. With FABOSD_FREEZE set, it first
+# appends what is new. It never removes a line.
+set -eu
+here=$(dirname "$0")
+top=$here/../..
+part=$1
+frozen=$here/$part.frozen
+shift
+
+today=$(mktemp)
+trap 'rm "$today"' EXIT
+if [ "$part" = command ]; then
+    sh "$here/command.sh" "$@"
+else
+    awk -f "$top/man/headers.awk" -f "$here/declarations.awk" "$top"/include/fabosd/*.h \
+        "$top"/include/*.h
+fi >"$today"
+
+# only_in A B
+only_in() {
+    awk 'FILENAME == ARGV[1] { known[$0]; next } !($0 in known)' "$2" "$1"
+}
+
+new=$(only_in "$today" "$frozen")
+gone=$(only_in "$frozen" "$today")
+if [ -n "$new" ] && [ -n "${FABOSD_FREEZE:-}" ]; then
+    printf '%s\n' "$new" | tee -a "$frozen"
+    new=
+fi
+[ -z "$gone" ] || printf 'Released, but changed or gone:\n%s\n' "$gone"
+[ -z "$new" ] || printf 'New; scripts/freeze makes it a promise:\n%s\n' "$new"
+[ -z "$gone$new" ]
