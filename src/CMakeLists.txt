@@ -6,7 +6,8 @@ fabosd_archive(fabosd fabosd
   core/log.c core/message.c core/settings.c
   core/pages.c
   core/peer.c core/peer_copy.c
-  core/poll_table.c core/pollset.c core/pollset_export.c core/pollset_wait.c core/wakeup.c
+  core/poll_table.c core/pollset.c core/pollset_export.c core/pollset_spin.c
+  core/pollset_wait.c core/wakeup.c
   core/shm.c core/shm_attach.c core/shm_create.c core/shm_inspect.c core/shm_names.c
   core/shm_open.c core/shm_trailer.c
   core/thread_group.c core/thread_list.c
@@ -18,7 +19,8 @@ target_compile_definitions(fabosd PRIVATE FABOSD_OS_NAME="${FABOSD_OS}")
 
 if(FABOSD_OS STREQUAL "linux")
   target_sources(fabosd PRIVATE
-    linux/affinity.c linux/dir.c linux/epoll.c linux/page_sizes.c linux/pages.c linux/shm.c
+    linux/affinity.c linux/dir.c linux/doorbell.c linux/epoll.c
+    linux/page_sizes.c linux/pages.c linux/shm.c
     linux/shm_huge.c linux/thread_busy.c linux/thread_facts.c linux/thread_stat.c linux/threads.c
     linux/link_speed.c linux/process_copy.c linux/process_watch.c
     unix/shm_reserve.c unix/wakeup_eventfd.c)

@@ -45,10 +45,16 @@ struct fabosd_event {
 };
 
 enum fabosd_pollset_flag {
-    /* A hint that the caller mostly waits with timeout 0. The contract stays the same. */
+    /* For a caller that mostly waits with timeout 0: once the set has been idle for a few
+     * microseconds, such a wait makes no system call. The contract stays the same. It takes epoll
+     * and io_uring of Linux 6.1; without them the set works as usual. A thread that opened such a
+     * set or waited on it may see a blocking call of its own interrupted, as if by a signal, when
+     * the set is closed or another thread takes over the waiting. */
     FABOSD_POLLSET_SPIN = 1 << 0,
     /* No two calls overlap, except wake, so the set takes no lock. */
-    FABOSD_POLLSET_SINGLE_THREADED = 1 << 1
+    FABOSD_POLLSET_SINGLE_THREADED = 1 << 1,
+    /* FABOSD_POLLSET_SPIN, but the open fails if idle waits would make a system call. */
+    FABOSD_POLLSET_REQUIRE_SPIN = 1 << 2
 };
 
 struct fabosd_pollset_opts {
@@ -58,7 +64,9 @@ struct fabosd_pollset_opts {
 };
 
 /* Errors: -ENOSYS for a backend that this OS lacks; -EINVAL for half a lock bundle, a bundle on a
- * single-threaded set, or a bad FABOSD_POLL_BACKEND; -ENOMEM, -EMFILE, -ENFILE. */
+ * single-threaded set, or a bad FABOSD_POLL_BACKEND; -ENOMEM, -EMFILE, -ENFILE. With
+ * FABOSD_POLLSET_REQUIRE_SPIN also -ENOSYS if the backend or the kernel lacks the means, and -EPERM
+ * or -EACCES if they are denied. */
 int fabosd_pollset_open(struct fabosd_pollset **out, const struct fabosd_pollset_opts *opts);
 
 /* The registered descriptors stay open. Every other call must have returned, also a wake whose
@@ -68,10 +76,14 @@ void fabosd_pollset_close(struct fabosd_pollset *set);
 /* The backend in use; never FABOSD_POLL_AUTO. */
 enum fabosd_poll_backend fabosd_pollset_backend(const struct fabosd_pollset *set);
 
+/* Whether FABOSD_POLLSET_SPIN is in effect. That can change when another thread takes over the
+ * waiting: a shortage of memory or descriptors suspends it, and a denial ends it. */
+bool fabosd_pollset_spins(const struct fabosd_pollset *set);
+
 /* Registers `fd`. With neither IN nor OUT it reports nothing. Regular files and /dev/null are
  * always ready (on epoll each takes one more descriptor).
- * Errors: -EEXIST; -EBADF; -EINVAL for unknown bits or for events of one of the set's own
- * descriptors; -ENOMEM; -EMFILE, -ENFILE; -ENOSPC or -ELOOP at the kernel's limits. */
+ * Errors: -EEXIST; -EBADF, also for O_PATH; -EINVAL for unknown bits or for events of one of the
+ * set's own descriptors; -ENOMEM; -EMFILE, -ENFILE; -ENOSPC or -ELOOP at the kernel's limits. */
 int fabosd_pollset_add(struct fabosd_pollset *set, int fd, uint32_t events, void *context);
 
 /* Replaces events and context; no system call if the events are the same. After a failure the old

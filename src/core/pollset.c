@@ -2,10 +2,10 @@
 #include "core/pollset.h"
 #include "core/log.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 
-#define KNOWN_FLAGS  (FABOSD_POLLSET_SPIN | FABOSD_POLLSET_SINGLE_THREADED)
+#define SPIN_FLAGS   (FABOSD_POLLSET_SPIN | FABOSD_POLLSET_REQUIRE_SPIN)
+#define KNOWN_FLAGS  (SPIN_FLAGS | FABOSD_POLLSET_SINGLE_THREADED)
 #define KNOWN_EVENTS (FABOSD_IN | FABOSD_OUT | FABOSD_ERR | FABOSD_HUP)
 
 static bool is_valid(const struct fabosd_pollset_opts *opts)
@@ -64,9 +64,14 @@ int fabosd_pollset_open(struct fabosd_pollset **out, const struct fabosd_pollset
     rc = ops->open(&set->poller, &set->table, set->wakeup.fds[0]);
     if (rc != 0)
         goto release_wakeup;
+    rc = opts->flags & SPIN_FLAGS ? fabosd__pollset_start_spinning(set) : 0;
+    if (rc != 0 && (opts->flags & FABOSD_POLLSET_REQUIRE_SPIN))
+        goto close_poller;
     *out = set;
     return 0;
 
+close_poller:
+    ops->close(set->poller);
 release_wakeup:
     fabosd__wakeup_release(&set->wakeup);
 destroy_mutex:
@@ -129,8 +134,9 @@ static int set_events(struct fabosd_pollset *set, int fd, uint32_t events)
         return 0;
 
     const int rc = watch_in_both(set, fd, events);
-    const unsigned copies = FABOSD__SNAPSHOT | (set->ops->prepare != NULL ? FABOSD__ASLEEP : 0U);
-    if (rc == 0 && (atomic_load(&set->state) & copies) != 0)
+    const bool asleep_on_copy =
+        set->ops->prepare != NULL && atomic_load(&set->waiter) == FABOSD__ASLEEP;
+    if (rc == 0 && (asleep_on_copy || (atomic_load(&set->state) & FABOSD__SNAPSHOT) != 0))
         (void)fabosd_wakeup_signal(&set->wakeup);
     return rc;
 }
@@ -166,7 +172,7 @@ int fabosd_pollset_add(struct fabosd_pollset *set, int fd, uint32_t events, void
     if ((events & ~(uint32_t)KNOWN_EVENTS) != 0)
         return -EINVAL;
     /* Checked first, so that a wild number cannot make the table grow. */
-    if (fd < 0 || fcntl(fd, F_GETFD) < 0)
+    if (!fabosd__is_pollable(fd))
         return -EBADF;
     fabosd__pollset_lock(set);
     const int rc = add_locked(set, fd, events, context);

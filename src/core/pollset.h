@@ -1,23 +1,33 @@
-/* The pollset's state, shared by its three files. */
+/* The pollset's state, shared by its files. */
 #ifndef FABOSD_CORE_POLLSET_H
 #define FABOSD_CORE_POLLSET_H
 
 #include "core/poll_table.h"
 #include "core/wakeup.h"
 
-#include <stdatomic.h>
+enum fabosd__pollset_waiter {
+    FABOSD__NOBODY,
+    FABOSD__AWAKE, /* a thread is inside a wait of timeout 0 */
+    FABOSD__ASLEEP /* or inside one that may block */
+};
 
-/* One word holds these, so that a waker and a waiter always agree on which came first. */
 enum fabosd__pollset_state {
-    FABOSD__WAITING = 1 << 0,  /* a thread is inside wait */
-    FABOSD__ASLEEP = 1 << 1,   /* and it may block */
-    FABOSD__WOKEN = 1 << 2,    /* a wake has not yet ended a wait */
-    FABOSD__NESTED = 1 << 3,   /* another loop may sleep on the nested descriptor */
-    FABOSD__SNAPSHOT = 1 << 4, /* or on a snapshot */
+    FABOSD__WOKEN = 1 << 0,    /* a wake has not yet ended a wait */
+    FABOSD__NESTED = 1 << 1,   /* another loop may sleep on the nested descriptor */
+    FABOSD__SNAPSHOT = 1 << 2, /* or on a snapshot */
 };
 
 struct fabosd_pollset {
+    /* A waiter writes the first and then reads the second, and a waker does the reverse, so at
+     * least one of them sees the other. */
+    atomic_uint waiter;
     atomic_uint state;
+
+    struct fabosd__doorbell doorbell; /* these three are the waiter's */
+    unsigned empty_waits;
+    bool wants_doorbell;
+    atomic_bool spins;
+
     const struct fabosd__poller_ops *ops;
     struct fabosd__poller *poller;
     struct fabosd_wakeup wakeup;
@@ -50,5 +60,11 @@ static inline void fabosd__pollset_assert_locked(const struct fabosd_pollset *se
 
 /* Makes an open descriptor's slot ask for `events`, in the poller and the table. Lock held. */
 int fabosd__pollset_watch(struct fabosd_pollset *set, int fd, uint32_t events);
+
+/* Makes a doorbell for the calling thread and arms it. The caller is the opener or the waiter. */
+int fabosd__pollset_start_spinning(struct fabosd_pollset *set);
+
+/* For the waiter of a set that wants a doorbell, after a wait of timeout 0 that found nothing. */
+void fabosd__pollset_note_empty_wait(struct fabosd_pollset *set);
 
 #endif

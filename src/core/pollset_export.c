@@ -2,8 +2,6 @@
 #include "core/pollset.h"
 #include "core/util.h"
 
-#include <fcntl.h>
-
 /* From now on every wake signals; one that came before must be made up for. */
 static void expose(struct fabosd_pollset *set, enum fabosd__pollset_state how)
 {
@@ -15,7 +13,7 @@ static void expose(struct fabosd_pollset *set, enum fabosd__pollset_state how)
 static bool all_are_open(const struct fabosd__poll_table *table)
 {
     for (size_t i = 0; i < table->armed_count; i++) {
-        if (fcntl(table->armed[i], F_GETFD) < 0)
+        if (!fabosd__is_pollable(table->armed[i]))
             return false;
     }
     return true;

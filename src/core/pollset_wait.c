@@ -17,7 +17,8 @@ int fabosd_pollset_wake(struct fabosd_pollset *set)
 {
     const unsigned state = atomic_fetch_or(&set->state, FABOSD__WOKEN);
     const bool exposed = (state & (FABOSD__NESTED | FABOSD__SNAPSHOT)) != 0;
-    const bool first_to_wake = (state & (FABOSD__ASLEEP | FABOSD__WOKEN)) == FABOSD__ASLEEP;
+    const bool first_to_wake =
+        !(state & FABOSD__WOKEN) && atomic_load(&set->waiter) == FABOSD__ASLEEP;
     return exposed || first_to_wake ? fabosd_wakeup_signal(&set->wakeup) : 0;
 }
 
@@ -132,20 +133,47 @@ static int wait_until(struct fabosd_pollset *set, struct harvest *harvest, int64
     }
 }
 
+/* Ends the caller's turn as waiter. Out of line, so that an idle wait needs no stack frame. */
+__attribute__((noinline)) static int
+ask_poller(struct fabosd_pollset *set, struct fabosd_event *events, int max, int64_t timeout_ns)
+{
+    set->doorbell.flags = NULL; /* the poller may learn of an event before the doorbell rings */
+    struct harvest harvest = {.events = events, .max = max < UINT16_MAX ? max : UINT16_MAX};
+    const int rc = wait_until(set, &harvest, fabosd__deadline(timeout_ns));
+    if (rc >= 0 && (atomic_load(&set->state) & FABOSD__WOKEN) != 0)
+        atomic_fetch_and(&set->state, ~(unsigned)FABOSD__WOKEN);
+    if (rc != 0 || timeout_ns != 0)
+        set->empty_waits = 0;
+    else if (set->wants_doorbell)
+        fabosd__pollset_note_empty_wait(set);
+    atomic_store_explicit(&set->waiter, FABOSD__NOBODY, memory_order_release);
+    return rc;
+}
+
+static inline bool is_idle(const struct fabosd_pollset *set)
+{
+    const struct fabosd__doorbell *bell = &set->doorbell;
+    return bell->flags != NULL &&
+           (atomic_load_explicit(bell->flags, memory_order_acquire) |
+            (atomic_load_explicit(bell->count, memory_order_relaxed) ^ bell->silent_count) |
+            (atomic_load_explicit(&set->state, memory_order_relaxed) & FABOSD__WOKEN)) == 0;
+}
+
 int fabosd_pollset_wait(struct fabosd_pollset *set, struct fabosd_event *events, int max,
                         int64_t timeout_ns)
 {
     if (max < 1)
         return -EINVAL;
-    const unsigned mine = FABOSD__WAITING | (timeout_ns != 0 ? FABOSD__ASLEEP : 0U);
-    unsigned state = atomic_load_explicit(&set->state, memory_order_relaxed);
-    do {
-        if (state & FABOSD__WAITING)
-            return -EBUSY;
-    } while (!atomic_compare_exchange_weak(&set->state, &state, state | mine));
+    const bool single_threaded = set->lock.lock == NULL;
+    if (timeout_ns == 0 && single_threaded && is_idle(set))
+        return 0;
 
-    struct harvest harvest = {.events = events, .max = max < UINT16_MAX ? max : UINT16_MAX};
-    const int rc = wait_until(set, &harvest, fabosd__deadline(timeout_ns));
-    atomic_fetch_and(&set->state, ~(mine | (rc >= 0 ? FABOSD__WOKEN : 0U)));
-    return rc;
+    unsigned nobody = FABOSD__NOBODY;
+    if (!atomic_compare_exchange_strong(&set->waiter, &nobody,
+                                        timeout_ns == 0 ? FABOSD__AWAKE : FABOSD__ASLEEP))
+        return -EBUSY;
+    if (timeout_ns != 0 || !is_idle(set))
+        return ask_poller(set, events, max, timeout_ns);
+    atomic_store_explicit(&set->waiter, FABOSD__NOBODY, memory_order_release);
+    return 0;
 }

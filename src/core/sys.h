@@ -13,6 +13,7 @@
 
 #include <fabosd.h>
 
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -235,10 +236,22 @@ struct fabosd__poll_report {
 
 #define FABOSD__POLL_BATCH 128 /* the most reports that one call is asked for */
 
+/* Memory that the kernel writes. While `*flags` is 0 and `*count` is `silent_count`, a wait would
+ * have no reports. Any thread may read it. */
+struct fabosd__doorbell {
+    const atomic_uint *flags; /* NULL: not armed */
+    const atomic_uint *count;
+    unsigned silent_count;
+};
+
+/* Whether `fd` is open, and for more than naming a file (O_PATH). */
+bool fabosd__is_pollable(int fd);
+
 struct fabosd__poller;
 
 /* Only `wait`, `more` and `close` run without the set's lock, and only they must not read the
- * table. One thread at a time calls `prepare`, `wait`, `more` and `purge`, which never allocate. */
+ * table. One thread at a time calls `prepare`, `wait`, `more`, `purge` and `arm`, which never
+ * allocate. */
 struct fabosd__poller_ops {
     enum fabosd_poll_backend backend;
 
@@ -267,6 +280,10 @@ struct fabosd__poller_ops {
 
     /* Or NULL. Returns a lasting descriptor that is readable whenever `wait` has reports. */
     int (*nest)(struct fabosd__poller *poller);
+
+    /* Or NULL. Arms the doorbell, which is valid until the next `wait` or `arm`. It may fail
+     * because another thread made the doorbell; with `anew`, which is slow, the caller makes it. */
+    int (*arm)(struct fabosd__poller *poller, struct fabosd__doorbell *out, bool anew);
 };
 
 extern const struct fabosd__poller_ops fabosd__poll_poller;

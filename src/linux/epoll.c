@@ -3,6 +3,7 @@
  * epoll knows a registration by file and number together. If the number is closed first while a dup
  * lives, the registration can no longer be deleted, and only a new epoll instance is rid of it. */
 #include "core/log.h"
+#include "linux/doorbell.h"
 #include "linux/linux.h"
 
 #include <fcntl.h>
@@ -19,6 +20,7 @@ struct fabosd__poller {
     int outer_fd;    /* watches `fd`, so that another loop does not notice a rebuild; or -1 */
     bool may_linger; /* a registration could not be deleted */
     bool coarse;     /* timeouts go by milliseconds */
+    struct fabosd__ring ring;
 };
 
 static int control(int epoll_fd, int operation, int watched, struct fabosd__poll_report what)
@@ -67,7 +69,8 @@ static int epoll_open(struct fabosd__poller **out, struct fabosd__poll_table *ta
         free(poller);
         return fd;
     }
-    *poller = (struct fabosd__poller){.table = table, .wake_fd = wake_fd, .fd = fd, .outer_fd = -1};
+    *poller = (struct fabosd__poller){
+        .table = table, .wake_fd = wake_fd, .fd = fd, .outer_fd = -1, .ring = FABOSD__NO_RING};
     *out = poller;
     return 0;
 }
@@ -110,14 +113,17 @@ static void epoll_close(struct fabosd__poller *poller)
         if (slot->aux != 0)
             (void)close(slot->aux - 1);
     }
+    fabosd__ring_close(&poller->ring);
     if (poller->outer_fd >= 0)
         (void)close(poller->outer_fd);
     (void)close(poller->fd);
     free(poller);
 }
 
-static int arm(struct fabosd__poller *poller, struct fabosd__poll_report what)
+static int start_watching(struct fabosd__poller *poller, struct fabosd__poll_report what)
 {
+    if (what.fd == poller->ring.fd)
+        return -EINVAL;
     const int rc = control(poller->fd, EPOLL_CTL_ADD, what.fd, what);
     if (rc == -EPERM)
         return add_stand_in(poller, what);
@@ -134,7 +140,7 @@ static int epoll_change(struct fabosd__poller *poller, int fd, uint32_t events)
     struct fabosd__poll_slot *slot = &poller->table->slots[fd];
     const struct fabosd__poll_report what = {fd, slot->tag, events};
     if (slot->events == 0)
-        return arm(poller, what);
+        return start_watching(poller, what);
 
     const int watched = watched_for(slot, fd);
     if (events != 0) {
@@ -233,6 +239,22 @@ static int epoll_nest(struct fabosd__poller *poller)
     return fd;
 }
 
+static int epoll_arm(struct fabosd__poller *poller, struct fabosd__doorbell *out, bool anew)
+{
+    struct fabosd__ring *ring = &poller->ring;
+    if (!anew)
+        return ring->fd >= 0 ? fabosd__ring_arm(ring, poller->fd, out) : -EBADF;
+    fabosd__ring_close(ring);
+    int rc = fabosd__ring_open(ring);
+    if (rc != 0)
+        return rc;
+    ring->fd = adopt(poller->table, ring->fd);
+    rc = ring->fd >= 0 ? fabosd__ring_arm(ring, poller->fd, out) : ring->fd;
+    if (rc != 0)
+        fabosd__ring_close(ring);
+    return rc;
+}
+
 static const struct fabosd__poller_ops epoll_poller = {
     .backend = FABOSD_POLL_EPOLL,
     .open = epoll_open,
@@ -242,6 +264,7 @@ static const struct fabosd__poller_ops epoll_poller = {
     .more = epoll_more,
     .purge = epoll_purge,
     .nest = epoll_nest,
+    .arm = epoll_arm,
 };
 
 const struct fabosd__poller_ops *const fabosd__native_poller = &epoll_poller;

@@ -2,6 +2,7 @@
 #include "core/sys.h"
 #include "core/util.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 
 /* One allocation: the descriptors, then their tags. */
@@ -23,6 +24,16 @@ struct fabosd__poller {
     size_t cursor; /* where reporting goes on, so that all get their turn */
     int unreported;
 };
+
+bool fabosd__is_pollable(int fd)
+{
+    const int flags = fcntl(fd, F_GETFL);
+#ifdef O_PATH
+    return flags >= 0 && !(flags & O_PATH);
+#else
+    return flags >= 0;
+#endif
+}
 
 static uint32_t *tags_of(struct copy *copy)
 {
@@ -62,8 +73,11 @@ static int poll_open(struct fabosd__poller **out, struct fabosd__poll_table *tab
 
 static int poll_change(struct fabosd__poller *poller, int fd, uint32_t events)
 {
+    const struct fabosd__poll_slot *slot = &poller->table->slots[fd];
+    if (events != 0 && slot->registered && !fabosd__is_pollable(fd))
+        return -EBADF;
     const size_t needed = poller->table->armed_count + 2; /* with `fd` and the wakeup */
-    if (events == 0 || poller->table->slots[fd].events != 0 || needed <= poller->capacity)
+    if (events == 0 || slot->events != 0 || needed <= poller->capacity)
         return 0;
     struct copy *larger = new_copy(needed + needed / 2);
     if (larger == NULL)

@@ -1,6 +1,6 @@
 set(backends poll)
 if(FABOSD_OS STREQUAL "linux")
-  list(APPEND backends epoll)
+  list(APPEND backends epoll spin)
 elseif(FABOSD_OS STREQUAL "freebsd")
   list(APPEND backends kqueue)
 endif()
@@ -16,8 +16,12 @@ fabosd_suite(pollset_faults VARIANTS ${backends} LIBRARIES test_pollset_fixture
 fabosd_suite(wakeup LIBRARIES test_pollset_fixture SOURCES wakeup.c)
 
 if(FABOSD_OS STREQUAL "linux")
-  fabosd_suite(pollset_rebuild VARIANTS epoll LIBRARIES test_pollset_fixture
+  fabosd_suite(pollset_rebuild VARIANTS epoll spin LIBRARIES test_pollset_fixture
     SOURCES rebuild.c FAULTS)
   fabosd_suite(pollset_coarse VARIANTS epoll LIBRARIES test_pollset_fixture SOURCES coarse.c)
   target_link_options(test_pollset_coarse PRIVATE LINKER:--wrap=syscall)
+  fabosd_suite(pollset_calls VARIANTS ${backends} LIBRARIES test_pollset_fixture SOURCES calls.c)
+  fabosd_suite(pollset_doorbell VARIANTS spin LIBRARIES test_pollset_fixture test_machine
+    SOURCES spin.c spin_race.c)
+  add_subdirectory(steps)
 endif()

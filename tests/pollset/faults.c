@@ -104,7 +104,7 @@ static int run_short(const char *call, const char *path)
 {
     (void)path;
     int error = 0;
-    if (is_allocation(call) || strcmp(call, "epoll_ctl") == 0)
+    if (is_allocation(call) || strcmp(call, "epoll_ctl") == 0 || strcmp(call, "mmap") == 0)
         error = ENOMEM;
     else if (strstr("eventfd pipe2 epoll_create1", call) != NULL)
         error = EMFILE;
@@ -169,7 +169,9 @@ static int fail_in_turn(struct attempt *attempt)
 
 static int try_open(struct attempt *attempt)
 {
-    const struct fabosd_pollset_opts opts = {.backend = backend_under_test()};
+    const struct fabosd_pollset_opts opts = {
+        .backend = backend_under_test(),
+        .flags = spin_under_test() ? FABOSD_POLLSET_REQUIRE_SPIN : 0};
     return fabosd_pollset_open(&attempt->opened, &opts);
 }
 
@@ -195,6 +197,7 @@ static int try_nest(struct attempt *attempt)
 
 TEST(failed_open_leaves_nothing)
 {
+    fabosd_pollset_close(open_set()); /* or skip */
     struct attempt set = {.call = try_open};
     CHECK(fail_in_turn(&set) >= 3);
     expect_quiet(set.opened);

@@ -8,9 +8,14 @@
 #include <sys/socket.h>
 #include <time.h>
 
+bool spin_under_test(void)
+{
+    return strcmp(test_variant(), "spin") == 0;
+}
+
 enum fabosd_poll_backend backend_under_test(void)
 {
-    if (strcmp(test_variant(), "epoll") == 0)
+    if (spin_under_test() || strcmp(test_variant(), "epoll") == 0)
         return FABOSD_POLL_EPOLL;
     if (strcmp(test_variant(), "kqueue") == 0)
         return FABOSD_POLL_KQUEUE;
@@ -22,7 +27,13 @@ struct fabosd_pollset *open_set_with(struct fabosd_pollset_opts opts)
 {
     struct fabosd_pollset *set = NULL;
     opts.backend = backend_under_test();
-    CHECK_OK(fabosd_pollset_open(&set, &opts));
+    opts.flags |= spin_under_test() ? FABOSD_POLLSET_REQUIRE_SPIN : 0;
+    const int rc = fabosd_pollset_open(&set, &opts);
+    if (spin_under_test() && (rc == -ENOSYS || rc == -EPERM || rc == -EACCES))
+        test_skip("needs io_uring of Linux 6.1");
+    CHECK_OK(rc);
+    if (!(opts.flags & FABOSD_POLLSET_SPIN))
+        CHECK_EQ(fabosd_pollset_spins(set), spin_under_test());
     CHECK_EQ(fabosd_pollset_backend(set), opts.backend);
     return set;
 }
@@ -116,10 +127,22 @@ struct pair delete_too_late(struct fabosd_pollset *set)
     return (struct pair){copy, pair.far};
 }
 
+void spin_idly(struct fabosd_pollset *set, int waits)
+{
+    struct fabosd_event event;
+    for (int i = 0; i < waits; i++)
+        CHECK_EQ(fabosd_pollset_wait(set, &event, 1, 0), 0);
+}
+
 uint32_t expect_only(struct fabosd_pollset *set, int fd, uint32_t events)
 {
     struct fabosd_event got[8];
-    CHECK_EQ(fabosd_pollset_wait(set, got, COUNT(got), PATIENCE), 1);
+    const int64_t end = fabosd_clock_ns() + PATIENCE;
+    int count;
+    do {
+        count = fabosd_pollset_wait(set, got, COUNT(got), spin_under_test() ? 0 : PATIENCE);
+    } while (count == 0 && spin_under_test() && fabosd_clock_ns() < end);
+    CHECK_EQ(count, 1);
     CHECK_EQ(got[0].fd, fd);
     CHECK(got[0].context == context_of(fd));
     CHECK_EQ(got[0].events & IN_OUT, events);
@@ -132,6 +155,7 @@ void expect_quiet(struct fabosd_pollset *set)
     const int64_t start = fabosd_clock_ns();
     CHECK_EQ(fabosd_pollset_wait(set, &event, 1, FABOSD_MSEC(2)), 0);
     CHECK(fabosd_clock_ns() - start >= FABOSD_MSEC(2));
+    spin_idly(set, spin_under_test() ? SPINS_TO_ARM : 0);
 }
 
 void expect_woken(struct fabosd_pollset *set)

@@ -1,4 +1,5 @@
-/* What the pollset's suites share. The variant names the backend. */
+/* What the pollset's suites share. The variant names the backend, or is "spin" for epoll
+ * with FABOSD_POLLSET_SPIN. */
 #ifndef TEST_POLLSET_FIXTURE_H
 #define TEST_POLLSET_FIXTURE_H
 
@@ -12,7 +13,15 @@
 /* For a wait that must end for another reason. */
 #define PATIENCE FABOSD_MSEC(120000)
 
+/* Empty waits in a row after which a spinning set has armed its doorbell: for the thread that made
+ * it, and for any other. */
+enum {
+    SPINS_TO_ARM = 70,
+    SPINS_TO_TAKE_OVER = 4200
+};
+
 enum fabosd_poll_backend backend_under_test(void);
+bool spin_under_test(void);
 struct fabosd_pollset *open_set(void);
 struct fabosd_pollset *open_set_with(struct fabosd_pollset_opts opts);
 
@@ -46,10 +55,15 @@ void watch(struct fabosd_pollset *set, int fd, uint32_t events);
  * Returns that dup and its peer. */
 struct pair delete_too_late(struct fabosd_pollset *set);
 
-/* Checks that a wait reports `fd` alone, with exactly these of IN and OUT. Returns the hints. */
+/* Checks that so many waits of timeout 0 report nothing. */
+void spin_idly(struct fabosd_pollset *set, int waits);
+
+/* Checks that a wait reports `fd` alone, with exactly these of IN and OUT. Returns the hints.
+ * The spin variant spins for it. */
 uint32_t expect_only(struct fabosd_pollset *set, int fd, uint32_t events);
 
-/* Checks that a short wait reports nothing and lasts to its deadline. */
+/* Checks that a short wait reports nothing and lasts to its deadline. The spin variant then arms
+ * its doorbell. */
 void expect_quiet(struct fabosd_pollset *set);
 
 /* Checks that a wait with no deadline in sight returns 0. */

@@ -121,6 +121,16 @@ static void check_snapshot(struct model *model)
     }
 }
 
+/* Ends all that is due, so that the next calls meet an armed doorbell. */
+static void fall_idle(struct model *model)
+{
+    for (int i = 0; i < CHANNELS; i++) {
+        if (due(&model->channels[i]) != 0)
+            del(model, &model->channels[i]);
+    }
+    spin_idly(model->set, SPINS_TO_ARM);
+}
+
 static void step(struct model *model)
 {
     struct channel *channel = &model->channels[random_below(&model->seed, CHANNELS)];
@@ -155,8 +165,11 @@ static void run_model(uint64_t seed, uint32_t flags)
         channel->ends = i % 6 != 0 ? open_pair() : (struct pair){open("/dev/null", O_RDWR), -1};
         channel->fd = dup(channel->ends.near);
     }
-    for (int i = 0; i < 500; i++)
+    for (int i = 0; i < 500; i++) {
+        if (spin_under_test() && i % 25 == 0)
+            fall_idle(&model);
         step(&model);
+    }
     fabosd_pollset_close(model.set);
     for (int i = 0; i < CHANNELS; i++) {
         CHECK_OK(close(model.channels[i].fd));

@@ -33,6 +33,17 @@ TEST(default_is_the_best_backend_and_foreign_ones_are_lacking)
     }
 }
 
+TEST(spinning_is_a_hint_unless_it_is_required)
+{
+    struct fabosd_pollset *set =
+        open_set_with((struct fabosd_pollset_opts){.flags = FABOSD_POLLSET_SPIN});
+    const int rc = try_open(&(struct fabosd_pollset_opts){.backend = backend_under_test(),
+                                                          .flags = FABOSD_POLLSET_REQUIRE_SPIN});
+    CHECK_EQ(fabosd_pollset_spins(set), rc > 0);
+    CHECK(backend_under_test() == FABOSD_POLL_EPOLL || rc == -ENOSYS);
+    fabosd_pollset_close(set);
+}
+
 static int try_setting(const char *value)
 {
     CHECK_OK(setenv("FABOSD_POLL_BACKEND", value, 1));
@@ -41,7 +52,7 @@ static int try_setting(const char *value)
 
 TEST(setting_picks_the_backend_unless_the_caller_does)
 {
-    CHECK_EQ(try_setting(test_variant()), backend_under_test());
+    CHECK_EQ(try_setting(spin_under_test() ? "epoll" : test_variant()), backend_under_test());
     CHECK_EQ(try_setting("auto"), best_backend());
     CHECK_EQ(try_setting(""), best_backend());
     CHECK_EQ(try_setting(" POLL\n"), FABOSD_POLL_POLL);
@@ -100,7 +111,7 @@ TEST(bad_options_are_refused)
     const struct fabosd_pollset_opts bad[] = {
         {.backend = (enum fabosd_poll_backend)(FABOSD_POLL_KQUEUE + 1)},
         {.backend = (enum fabosd_poll_backend)(-1)},
-        {.flags = 1U << 2},
+        {.flags = 1U << 3},
         {.lock = {.lock = take}},
         {.lock = {.unlock = release}},
         {.lock = {.assert_locked = assert_held}},

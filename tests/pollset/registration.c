@@ -66,6 +66,35 @@ TEST(closed_and_wild_descriptors_are_refused)
     fabosd_pollset_close(set);
 }
 
+TEST(descriptor_that_only_names_a_file_is_refused)
+{
+#ifdef O_PATH
+    struct fabosd_pollset *set = open_set();
+    const int fd = open("/", O_PATH);
+    CHECK(fd >= 0);
+    CHECK_EQ(fabosd_pollset_add(set, fd, FABOSD_IN, NULL), -EBADF);
+    CHECK_EQ(fabosd_pollset_add(set, fd, 0, NULL), -EBADF);
+    fabosd_pollset_close(set);
+#else
+    test_skip("this OS has no O_PATH");
+#endif
+}
+
+TEST(closed_descriptor_cannot_ask_for_new_events)
+{
+    struct fabosd_pollset *set = open_set();
+    for (uint32_t events = 0; events <= FABOSD_IN; events++) {
+        const int fd = open_pair().near;
+        watch(set, fd, events);
+        CHECK_OK(close(fd));
+        CHECK_EQ(fabosd_pollset_mod(set, fd, FABOSD_OUT, NULL), -EBADF);
+        expect_registered(set, fd, events, context_of(fd));
+        CHECK_OK(fabosd_pollset_mod(set, fd, 0, NULL));
+        CHECK_OK(fabosd_pollset_del(set, fd));
+    }
+    fabosd_pollset_close(set);
+}
+
 TEST(unknown_bits_and_sizes_are_refused)
 {
     struct fabosd_pollset *set = open_set();
