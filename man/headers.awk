@@ -47,9 +47,9 @@ function add_declaration(text,    word) {
         add("field", declared(text), text)
     else if (word[1] == "typedef")
         add("typedef", declared(text), text)
-    else if (text ~ /^struct [a-z0-9_]+$/)
+    else if (text ~ /^struct fabosd_[a-z0-9_]+$/)
         add("opaque", word[2], text)
-    else
+    else if (text !~ /^struct [a-z0-9_]+$/)
         add(text ~ /\)$/ ? "function" : "unknown", declared(text), text)
 }
 

@@ -19,6 +19,8 @@ set(link $<TARGET_FILE:fabosd-topo> $<TARGET_FILE:fabosd-ofi> $<TARGET_FILE:fabo
 
 api_test(api.c99 programs.sh c99 ${CMAKE_C_COMPILER} ${link})
 api_test(api.cxx11 programs.sh c++11 c++ ${link})
+api_test(api.frozen.declarations freeze.sh declarations)
+api_test(api.frozen.command freeze.sh command ${command} $<TARGET_FILE:subject>)
 api_test(manual.readme programs.sh readme ${CMAKE_C_COMPILER} ${link})
 if(FABOSD_INSTALL AND SCDOC)
   api_test(manual.pages manual.sh ${PROJECT_BINARY_DIR} ${command})

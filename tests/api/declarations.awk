@@ -11,14 +11,17 @@ function type_of(i,    text) {
     return text
 }
 
+# A macro with a parameter is frozen by its value for 3. The version may move.
 function print_macro(i,    value, call) {
     match(code[i], /^#define [A-Z0-9_]+(\([^)]*\))?/)
     call = substr(code[i], 9, RLENGTH - 8)
     value = substr(code[i], RLENGTH + 2)
     if (call ~ /^FABOSD_VERSION_/)
         value = call
-    gsub(/\([a-z_]\)/, "(3)", call)
-    gsub(/\([a-z_]\)/, "(3)", value)
+    if (match(call, /\([a-z_]+\)/)) {
+        gsub("[(]" substr(call, RSTART + 1, RLENGTH - 2) "[)]", "(3)", value)
+        sub(/\(.*/, "(3)", call)
+    }
     print "MACRO(" call ", " value ")"
 }
 
