@@ -1,0 +1,48 @@
+if(NOT TARGET fabosd-hooks)
+  fabosd_skip(releases "this OS layer has no backend that sees releases")
+  return()
+endif()
+
+fabosd_suite(hooks_hidden SOURCES hidden.c LIBRARIES fabosd::hooks)
+if(FABOSD_SANITIZE MATCHES "address|thread")
+  target_compile_definitions(test_hooks_hidden PRIVATE SANITIZED)
+  fabosd_skip(releases "a sanitizer replaces the allocator, and hides the hooks")
+  return()
+endif()
+
+add_library(paths_plugin MODULE plugin.c)
+fabosd_target(paths_plugin)
+target_link_libraries(paths_plugin PRIVATE fabosd)
+
+fabosd_suite(releases SOURCES table.c ways.c
+  LIBRARIES fabosd::hooks $<TARGET_NAME_IF_EXISTS:test_machine>)
+target_compile_definitions(test_releases PRIVATE
+  MANUAL_PAGE="${PROJECT_SOURCE_DIR}/docs/memory-releases.md")
+
+fabosd_suite(hooks SOURCES hooks.c LIBRARIES fabosd::hooks)
+target_include_directories(test_hooks PRIVATE ${PROJECT_SOURCE_DIR}/src)
+
+fabosd_suite(hooks_absent SOURCES absent.c LIBRARIES ${CMAKE_DL_LIBS})
+target_compile_definitions(test_hooks_absent PRIVATE HOOKS="$<TARGET_FILE:fabosd-hooks>")
+add_dependencies(test_hooks_absent fabosd-hooks)
+
+include(CheckSymbolExists)
+check_symbol_exists(__GLIBC__ stdlib.h FABOSD_HAVE_GLIBC)
+if(FABOSD_HAVE_GLIBC) # musl does not run .preinit_array
+  fabosd_suite(hooks_early SOURCES early.c LIBRARIES fabosd::hooks ${CMAKE_DL_LIBS})
+endif()
+
+add_executable(startup_race startup.c)
+fabosd_target(startup_race)
+target_link_libraries(startup_race PRIVATE fabosd)
+add_dependencies(startup_race fabosd-hooks)
+fabosd_test(startup_race.uffd startup_race uffd)
+fabosd_test(startup_race.hooks startup_race hooks)
+set_property(TEST startup_race.hooks APPEND PROPERTY ENVIRONMENT
+  LD_PRELOAD=$<TARGET_FILE:fabosd-hooks>)
+
+foreach(program test_releases test_hooks startup_race)
+  target_compile_definitions(${program} PRIVATE PLUGIN="$<TARGET_FILE:paths_plugin>")
+  target_link_libraries(${program} PRIVATE ${CMAKE_DL_LIBS})
+  add_dependencies(${program} paths_plugin)
+endforeach()

@@ -1,0 +1,37 @@
+/* What libfabosd-hooks.so shares with every copy of the library in its process. Those copies may be
+ * of any version, so this is a stored format: docs/memory-releases.md describes it, and a change
+ * needs a new version number. */
+#ifndef FABOSD_HOOKS_SHARED_H
+#define FABOSD_HOOKS_SHARED_H
+
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* mmap(NULL, 0, PROT_NONE, MAP_PRIVATE, FABOSD__HOOKS_FD, version) returns the structure, if hooks
+ * of that version are in effect, or NULL if they cannot work with the allocator. Every kernel
+ * refuses that call. */
+enum {
+    FABOSD__HOOKS_FD = -0x66616273,
+    FABOSD__HOOKS_VERSION = 1,
+    FABOSD__HOOKS_RING = 4096
+};
+
+struct fabosd__hooks_release {
+    _Atomic uint64_t first, last; /* both bytes are included */
+};
+
+/* Subscribers only read this. Release n is in ring[n % FABOSD__HOOKS_RING] if `begun` was seen
+ * equal to `done` and above n, and has not passed n + FABOSD__HOOKS_RING since. */
+struct fabosd__hooks {
+    uint64_t version;
+    _Atomic uint64_t begun, done;
+
+    /* Has the next release of each part of a range put in the ring, before it takes effect.
+     * Returns 0, -ENOMEM, or -ENOTSUP for an address of more than 48 bits. */
+    int (*mark)(uintptr_t first, uintptr_t last);
+
+    _Alignas(8) struct fabosd__hooks_release ring[FABOSD__HOOKS_RING];
+};
+
+#endif
