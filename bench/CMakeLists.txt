@@ -56,3 +56,4 @@ target_compile_definitions(bench_command PRIVATE FABOSD="$<TARGET_FILE:fabosd-co
 
 add_subdirectory(memmon)
 add_subdirectory(wire)
+add_subdirectory(size)

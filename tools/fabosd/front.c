@@ -51,12 +51,10 @@ int main(int argc, char **argv)
     void *module = load_module();
     if (module == NULL)
         return EXIT_LIKE_ENV;
-    const union {
-        void *symbol;
-        int (*call)(int argc, char **argv);
-    } entry = {dlsym(module, "main")};
-    if (entry.symbol != NULL)
-        return entry.call(argc, argv);
+    int (*entry)(int, char **) = NULL;
+    *(void **)&entry = dlsym(module, "main"); /* ISO C has no cast for this */
+    if (entry != NULL)
+        return entry(argc, argv);
     (void)fprintf(stderr, "fabosd: %s\n", dlerror());
     return EXIT_LIKE_ENV;
 }
