@@ -170,7 +170,7 @@ static const struct fabosd_cpuset *binding_to_restore(const struct rebinding *jo
 static int restore(struct rebinding *job, struct thread *thread)
 {
     const struct fabosd_cpuset *wanted = binding_to_restore(job, thread);
-    struct fabosd_cpuset now = thread->old;
+    struct fabosd_cpuset now = {0}; /* a binding that cannot be read may well have changed */
     (void)fabosd__affinity_get(&now, thread->tid);
     if (!fabosd_cpuset_equal(&now, wanted) && fabosd__affinity_set(thread->tid, wanted) != -EPERM)
         note_move(job, thread);

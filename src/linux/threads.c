@@ -12,10 +12,12 @@ struct ids {
 };
 
 /* The numbers in a /proc of another PID namespace would name the wrong threads. */
-static bool proc_is_ours(void)
+static int check_proc(void)
 {
     char self[16] = "";
-    return readlink("/proc/self", self, sizeof self - 1) > 0 && strtol(self, NULL, 10) == getpid();
+    if (readlink("/proc/self", self, sizeof self - 1) < 0 && errno != ENOENT && errno != EINVAL)
+        return fabosd__errno();
+    return strtol(self, NULL, 10) == getpid() ? 0 : -ENOTSUP;
 }
 
 static int add_id(void *arg, int dir_fd, const char *name)
@@ -38,12 +40,13 @@ static int add_id(void *arg, int dir_fd, const char *name)
 
 int fabosd__thread_ids(pid_t **out, pid_t pid)
 {
-    if (!proc_is_ours())
-        return -ENOTSUP;
+    int rc = check_proc();
+    if (rc != 0)
+        return rc;
     char dir[32];
     (void)snprintf(dir, sizeof dir, "/proc/%d/task", pid != 0 ? pid : getpid());
     struct ids ids = {0};
-    const int rc = fabosd__each_entry(dir, add_id, &ids);
+    rc = fabosd__each_entry(dir, add_id, &ids);
     if (rc != 0) {
         free(ids.items);
         return fabosd__proc_error(rc);

@@ -67,7 +67,9 @@ int fabosd_channel_drain(struct fabosd_channel *channel)
         size_t count = 0;
         const int rc =
             translate(fabosd_fds_receive(channel->fd, bytes, sizeof bytes, NULL, &count, 0));
-        if (rc != 0)
-            return rc == -EAGAIN ? any : rc;
+        if (rc == -ECONNRESET || rc == -EBADMSG)
+            return rc;
+        if (rc != 0) /* a passing failure must not hide a signal that has been taken */
+            return any || rc == -EAGAIN ? any : rc;
     }
 }

@@ -47,16 +47,14 @@ int fabosd__channel_claim(struct fabosd_listener *listener)
     do {
         int fd =
             open(lock.sun_path, O_RDONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
-        if (fd < 0)
-            return fabosd__errno();
-        rc = fabosd__fd_avoid_stdio(&fd);
+        rc = fd < 0 ? fabosd__errno() : fabosd__fd_avoid_stdio(&fd);
         if (rc == 0)
             rc = take_lock(fd, lock.sun_path);
         if (rc == 0)
             listener->lock_fd = fd;
-        else
+        else if (fd >= 0)
             (void)close(fd);
-    } while (rc == -ESTALE);
+    } while (rc == -ESTALE || rc == -EINTR);
     if (rc == 0) {
         listener->creator = getpid();
         (void)unlink(listener->address.local.sun_path);

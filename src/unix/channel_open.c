@@ -125,9 +125,12 @@ static int answer(int listener)
         const int fd = new_socket(listener);
         if (fd == -ECONNABORTED || fd == -EINTR)
             continue;
-        if (fd < 0 || fabosd__channel_check_user(fd) == 0)
+        const int rc = fd < 0 ? 0 : fabosd__channel_check_user(fd);
+        if (rc == 0)
             return fd;
         (void)close(fd);
+        if (rc != -EACCES && rc != -ENOTCONN) /* the BSDs forget who has hung up already */
+            return rc;
     }
 }
 

@@ -129,11 +129,14 @@ static int settle(struct arrivals *arrivals, int message_flags, size_t room)
     return rc;
 }
 
-static bool has_datagrams(int sock)
+/* Only a datagram can be empty. On other sockets that is the end of the connection. */
+static int check_empty_message(int sock)
 {
     int type = 0;
     socklen_t size = sizeof type;
-    return getsockopt(sock, SOL_SOCKET, SO_TYPE, &type, &size) == 0 && type == SOCK_DGRAM;
+    if (getsockopt(sock, SOL_SOCKET, SO_TYPE, &type, &size) != 0)
+        return fabosd__errno();
+    return type == SOCK_DGRAM ? 0 : -EPIPE;
 }
 
 ssize_t fabosd_fds_receive(int sock, void *data, size_t size, int *fds, size_t *count,
@@ -153,14 +156,14 @@ ssize_t fabosd_fds_receive(int sock, void *data, size_t size, int *fds, size_t *
 
     struct arrivals arrivals;
     collect(&arrivals, &control, message.msg_controllen);
-    const int rc = settle(&arrivals, message.msg_flags, fds != NULL ? *count : 0);
+    int rc = settle(&arrivals, message.msg_flags, fds != NULL ? *count : 0);
+    if (rc == 0 && length == 0 && arrivals.count == 0)
+        rc = check_empty_message(sock);
     if (rc != 0) {
         for (size_t i = 0; i < arrivals.count; i++)
             (void)close(arrivals.fds[i]);
         return rc;
     }
-    if (length == 0 && arrivals.count == 0 && !has_datagrams(sock))
-        return -EPIPE;
     if (fds != NULL)
         memcpy(fds, arrivals.fds, arrivals.count * sizeof *fds);
     *count = arrivals.count;
