@@ -1,5 +1,6 @@
-/* Fault injection. In a suite with FAULTS, the calls that faults.c lists pass through here, whether
- * the library or the test makes them. Calls go by their plain names: "open", never "open64". */
+/* Fault injection. In a suite with FAULTS, the calls that faults.c and wraps.c list pass through
+ * here, whether the library or the test makes them. Calls go by their plain names: "open", never
+ * "open64". */
 #ifndef TEST_FAULTS_H
 #define TEST_FAULTS_H
 
