@@ -181,10 +181,14 @@ static int start_reader(void)
     int rc = fabosd__wakeup_channel(stop.fds);
     if (rc != 0)
         return rc;
-    (void)sigfillset(&all);
-    (void)pthread_sigmask(SIG_SETMASK, &all, &before);
-    rc = -pthread_create(&reader, NULL, read_events, NULL);
-    (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
+    rc = fabosd__fd_avoid_stdio(&stop.fds[0]);
+    stop.fds[1] = stop.fds[0]; /* an eventfd is both ends */
+    if (rc == 0) {
+        (void)sigfillset(&all);
+        (void)pthread_sigmask(SIG_SETMASK, &all, &before);
+        rc = -pthread_create(&reader, NULL, read_events, NULL);
+        (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
+    }
     if (rc != 0)
         fabosd__wakeup_release(&stop);
     return rc;

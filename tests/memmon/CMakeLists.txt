@@ -1,0 +1,30 @@
+add_library(memmon_support OBJECT support.c)
+fabosd_target(memmon_support)
+target_link_libraries(memmon_support PUBLIC test_main)
+
+set(backends manual)
+if(FABOSD_OS STREQUAL "linux")
+  list(APPEND backends uffd)
+endif()
+
+fabosd_suite(memmon SOURCES contract.c regcache.c LIBRARIES memmon_support regcache-objects
+             VARIANTS ${backends})
+fabosd_suite(memmon_faults SOURCES faults.c LIBRARIES memmon_support VARIANTS ${backends} FAULTS)
+fabosd_suite(memmon_core SOURCES options.c ranges.c)
+target_include_directories(test_memmon_core PRIVATE ${PROJECT_SOURCE_DIR}/src)
+
+if(NOT FABOSD_OS STREQUAL "linux")
+  return()
+endif()
+
+add_library(memmon_kernel OBJECT kernel.c)
+fabosd_target(memmon_kernel)
+target_link_libraries(memmon_kernel PUBLIC test_main)
+target_link_options(memmon_kernel INTERFACE LINKER:--wrap=syscall)
+
+fabosd_suite(memmon_mappings SOURCES mappings.c scale.c LIBRARIES memmon_support memmon_kernel
+             VARIANTS query text)
+fabosd_suite(memmon_reader SOURCES control.c reader.c
+             LIBRARIES memmon_support memmon_kernel regcache-objects test_machine)
+
+add_subdirectory(host)

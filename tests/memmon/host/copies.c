@@ -1,0 +1,65 @@
+/* Two copies of the library in one process. */
+#include "memmon/host/plugin.h"
+#include "memmon/support.h"
+
+#include <dlfcn.h>
+
+static void *plugin;
+
+static const struct copy *load(void)
+{
+    plugin = dlopen(PLUGIN, RTLD_NOW);
+    CHECK(plugin != NULL);
+    const struct copy *copy = dlsym(plugin, "copy");
+    CHECK(copy != NULL);
+    return copy;
+}
+
+TEST(second_copy_is_refused_only_the_mappings_of_the_first)
+{
+    struct fabosd_memmon *mine = open_monitor();
+    struct fabosd_memmon *theirs = NULL;
+    const struct copy *copy = load();
+    CHECK_OK(copy->open(&theirs, NULL));
+    char *pages = map_pages(2);
+    CHECK_OK(mprotect(pages, PAGE, PROT_READ));
+    CHECK_OK(fabosd_memmon_watch(mine, pages, 1));
+    CHECK_EQ(copy->watch(theirs, pages, 1), -EBUSY);
+    CHECK_OK(copy->watch(theirs, pages + PAGE, 1));
+    CHECK_EQ(fabosd_memmon_watch(mine, pages, 2 * PAGE), -EBUSY);
+
+    release(mine, pages, 2 * PAGE);
+    CHECK_REPORTS(mine, pages, 1);
+    struct reports reports = {0};
+    while (copy->drain(theirs, note_report, &reports) == -EAGAIN)
+        continue;
+    CHECK_EQ(times_reported(&reports, pages + PAGE, 1), 1);
+
+    CHECK_OK(copy->watch(theirs, pages, 1));
+    copy->close(theirs);
+    CHECK_OK(fabosd_memmon_watch(mine, pages, 1));
+    fabosd_memmon_close(mine);
+}
+
+static void do_nothing(void *arg)
+{
+    (void)arg;
+}
+
+TEST(unloaded_copy_leaves_no_thread_handler_or_registration)
+{
+    fabosd_memmon_close(open_monitor());
+    char *page = map_pages(1);
+    const int fds = count_open_fds();
+    for (int round = test_rounds(10); round > 0; round--) {
+        struct fabosd_memmon *mon = NULL;
+        const struct copy *copy = load();
+        CHECK_OK(copy->open(&mon, NULL));
+        CHECK_OK(copy->watch(mon, page, 1));
+        copy->close(mon);
+        CHECK_OK(dlclose(plugin));
+        map_over(page, PAGE);
+        child_finish(child_start(do_nothing, NULL));
+    }
+    CHECK_EQ(count_open_fds(), fds);
+}
