@@ -23,7 +23,7 @@ static int open_feed(struct fabosd__release_feed *feed, const char **why)
         return rc;
     feeds++;
     feed->changes = &fabosd__uffd_generation;
-    feed->cursor = fabosd__uffd_generation / 2;
+    feed->cursor = (fabosd__uffd_generation + 1) / 2; /* an event being read is past, too */
     return 0;
 }
 

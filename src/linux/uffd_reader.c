@@ -137,19 +137,19 @@ void fabosd__uffd_collect(uint64_t *cursor, bool unmapped_only, fabosd__release_
                           void *arg)
 {
     const uint64_t head = fabosd__uffd_generation / 2;
-    for (uint64_t at = *cursor; at < head; at++) {
-        const struct slot *slot = &ring[at % RING_SIZE];
+    for (; *cursor < head; ++*cursor) {
+        const struct slot *slot = &ring[*cursor % RING_SIZE];
         const uintptr_t start = slot->start;
         const uintptr_t end = slot->end;
         const bool wanted = slot->unmapped || !unmapped_only;
-        if (fabosd__uffd_generation > 2 * (at + RING_SIZE)) {
+        if (fabosd__uffd_generation > 2 * (*cursor + RING_SIZE)) {
             visit(arg, 0, UINTPTR_MAX);
-            break;
+            *cursor = head;
+            return;
         }
         if (wanted)
             visit(arg, start, end);
     }
-    *cursor = head;
 }
 
 static int open_uffd(const char **why)

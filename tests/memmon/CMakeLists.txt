@@ -9,6 +9,11 @@ endif()
 
 fabosd_suite(memmon SOURCES contract.c regcache.c LIBRARIES memmon_support regcache-objects
              VARIANTS ${backends})
+# A sanitizer's allocator hides the hooks.
+if(TARGET fabosd-hooks AND NOT FABOSD_SANITIZE MATCHES "address|thread")
+  fabosd_suite(memmon_hooked SOURCES contract.c regcache.c
+               LIBRARIES fabosd::hooks memmon_support regcache-objects VARIANTS hooks)
+endif()
 fabosd_suite(memmon_faults SOURCES faults.c LIBRARIES memmon_support VARIANTS ${backends} FAULTS)
 fabosd_suite(memmon_core SOURCES options.c ranges.c)
 target_include_directories(test_memmon_core PRIVATE ${PROJECT_SOURCE_DIR}/src)

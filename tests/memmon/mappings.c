@@ -3,7 +3,9 @@
 #include "memmon/support.h"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/shm.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define MOVE_TO   (MREMAP_MAYMOVE | MREMAP_FIXED)
@@ -197,5 +199,36 @@ TEST(growth_into_a_reserve_makes_no_new_mappings)
     CHECK_EQ(count_mappings(heap, STEPS * PAGE), 1);
     release(mon, heap, STEPS * PAGE);
     CHECK_EQ(drained(mon).count, STEPS);
+    fabosd_memmon_close(mon);
+}
+
+/* As libfabric's own monitor does it: an exact range, in missing mode. */
+static int register_elsewhere(const char *addr, size_t size)
+{
+    uint64_t handshake[3] = {0xAA};
+    uint64_t range[4] = {(uintptr_t)addr, size, 1};
+    const int fd = (int)syscall(SYS_userfaultfd, (long)(O_CLOEXEC | 1));
+    CHECK(fd >= 0);
+    CHECK_OK(
+        syscall(SYS_ioctl, (long)fd, (unsigned long)_IOWR(0xAA, 0x3F, uint64_t[3]), handshake));
+    CHECK_OK(syscall(SYS_ioctl, (long)fd, (unsigned long)_IOWR(0xAA, 0x00, uint64_t[4]), range));
+    return fd;
+}
+
+TEST(mapping_of_another_userfaultfd_is_busy)
+{
+    struct fabosd_memmon *mon = open_monitor();
+    char *pages = map_pages(3);
+    const int other = register_elsewhere(pages + PAGE, PAGE);
+    CHECK_EQ(fabosd_memmon_watch(mon, pages + PAGE, 1), -EBUSY);
+
+    /* The harm that this suite's other tests show the monitor not to do. */
+    const int zero = open("/dev/zero", O_RDONLY | O_CLOEXEC);
+    CHECK(read(zero, pages + PAGE, 1) < 0 && errno == EFAULT);
+    CHECK_EQ(count_mappings(pages, 3 * PAGE), 3);
+    CHECK(mremap(pages, 3 * PAGE, 9 * PAGE, MREMAP_MAYMOVE) == MAP_FAILED && errno == EFAULT);
+
+    CHECK(close(zero) == 0 && close(other) == 0);
+    CHECK_OK(fabosd_memmon_watch(mon, pages + PAGE, 1));
     fabosd_memmon_close(mon);
 }

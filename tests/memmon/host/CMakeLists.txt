@@ -8,3 +8,11 @@ fabosd_suite(memmon_host SOURCES copies.c crowd.c million.c
              LIBRARIES memmon_support memmon_kernel regcache-objects ${CMAKE_DL_LIBS})
 target_compile_definitions(test_memmon_host PRIVATE PLUGIN="$<TARGET_FILE:memmon_copy>")
 add_dependencies(test_memmon_host memmon_copy)
+
+if(TARGET test_memmon_hooked)
+  fabosd_suite(memmon_host_hooked SOURCES million.c
+               LIBRARIES fabosd::hooks memmon_support regcache-objects VARIANTS hooks)
+  fabosd_test(example.regcache regcache 1000)
+  set_property(TEST example.regcache APPEND PROPERTY ENVIRONMENT
+    LD_PRELOAD=$<TARGET_FILE:fabosd-hooks>)
+endif()
