@@ -98,7 +98,8 @@ static void close_pipe(const struct pipe *pipe)
 
 static void use_lasting_set(struct lane *lane, uint64_t *random)
 {
-    const uint32_t count = 1 + random_below(random, PIPES_MAX);
+    /* Often just one, since the next event would bring a lost one to light. */
+    const uint32_t count = 1 + random_below(random, 2) * random_below(random, PIPES_MAX);
     order(lane, random_below(random, 2));
     for (uint32_t i = 0; i < count; i++)
         cause_event(lane->set, &lane->pipes[i], random_below(random, 3));
