@@ -19,10 +19,9 @@ function(fuzzer name)
   target_link_libraries(fuzz_${name} PRIVATE fuzz_support ${arg_LIBRARIES})
 endfunction()
 
-fuzzer(cpuset)
-fuzzer(file)
-fuzzer(shm)
-fuzzer(thread_stat)
+foreach(name cpuset datagram file maps octets shm thread_stat wireup)
+  fuzzer(${name})
+endforeach()
 
 fuzzer(proc LIBRARIES fabosd-topo)
 target_link_options(fuzz_proc PRIVATE LINKER:--wrap=get_mempolicy)
