@@ -17,7 +17,8 @@ enum {
     WARM_UP_ROUNDS = 2
 };
 
-static const struct activity *const activities[] = {&pollset_activity, &segment_activity};
+static const struct activity *const activities[] = {&pollset_activity, &segment_activity,
+                                                    &wire_activity};
 
 /* ---- Tallies ---- */
 
@@ -31,9 +32,9 @@ void tally(enum tally what)
 static void print_tallies(void)
 {
     static const char *const names[TALLIES] = {
-        [SIGNALS] = "signals",  [FORKS] = "forks", [POLLSETS] = "pollsets",
-        [EVENTS] = "events",    [WAKES] = "wakes", [SEGMENTS] = "segments",
-        [RECLAIMS] = "reclaims"};
+        [SIGNALS] = "signals",   [FORKS] = "forks",     [POLLSETS] = "pollsets",
+        [EVENTS] = "events",     [WAKES] = "wakes",     [SEGMENTS] = "segments",
+        [RECLAIMS] = "reclaims", [WIREUPS] = "wireups", [WIRES] = "wires"};
     for (int i = 0; i < TALLIES; i++) {
         printf("%-14s %10ld\n", names[i], tallies[i]);
         CHECK(tallies[i] > 0);

@@ -17,7 +17,7 @@ struct activity {
     void (*close)(void);           /* after the workers have ended */
 };
 
-extern const struct activity pollset_activity, segment_activity;
+extern const struct activity pollset_activity, segment_activity, wire_activity;
 
 /* A step gives back all that it takes. `random` is the worker's own, for random_below(). */
 typedef void soak_step(void *arg, uint64_t *random);
@@ -38,6 +38,8 @@ enum tally {
     WAKES,
     SEGMENTS,
     RECLAIMS,
+    WIREUPS,
+    WIRES,
     TALLIES
 };
 
