@@ -5,11 +5,16 @@
 #include <fabosd.h>
 
 #include <spawn.h>
+#include <string.h>
 #include <sys/wait.h>
+
+enum {
+    WORDS_MAX = 8
+};
 
 /* The environment is nearly empty, which spares the peers the loading of a locale. */
 struct start {
-    const char *words[8];
+    const char *words[WORDS_MAX];
     const char *variable; /* or NULL */
 };
 
@@ -23,17 +28,16 @@ static void need_cpu_0(const void *arg)
 static void start(const void *arg, uint64_t count)
 {
     const struct start *start = arg;
-    const char *variables[] = {"PATH=/usr/bin:/bin", start->variable, NULL};
-    /* posix_spawn() writes to none of the strings, whatever its prototype says. */
-    const union {
-        const char *const *given;
-        char *const *taken;
-    } words = {start->words}, environment = {variables};
+    const char *const variables[] = {"PATH=/usr/bin:/bin", start->variable, NULL};
+    /* posix_spawn() writes to none of the strings, but its prototype lacks the const. */
+    char *words[WORDS_MAX];
+    char *environment[3];
+    memcpy(words, start->words, sizeof words);
+    memcpy(environment, variables, sizeof environment);
     while (count--) {
         pid_t pid = 0;
         int status = 0;
-        BENCH_CHECK(
-            posix_spawn(&pid, start->words[0], NULL, NULL, words.taken, environment.taken) == 0);
+        BENCH_CHECK(posix_spawn(&pid, start->words[0], NULL, NULL, words, environment) == 0);
         BENCH_CHECK(waitpid(pid, &status, 0) == pid && status == 0);
     }
 }
