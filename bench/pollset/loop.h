@@ -1,0 +1,33 @@
+/* One face for the event loops that are compared. A process uses only one. */
+#ifndef BENCH_POLLSET_LOOP_H
+#define BENCH_POLLSET_LOOP_H
+
+#include "harness.h"
+
+enum {
+    EVENTS_MAX = 64 /* in one wait */
+};
+
+struct loop {
+    void (*open)(void);
+    void (*add)(int fd);
+
+    /* Polls so many times without sleeping, and calls consume() for each event. */
+    void (*turn)(uint64_t count);
+
+    /* Or NULL. `sleep` returns after a `wake` from another thread. */
+    void (*sleep)(void);
+    void (*wake)(void);
+};
+
+/* Reads the eventfd. */
+void consume(int fd);
+
+extern const struct loop loop_default, loop_alone, loop_spin, loop_spin_alone, loop_poll,
+    loop_poll_alone;
+extern const struct loop loop_epoll, loop_libuv, loop_libev, loop_libevent, loop_ofi;
+
+/* The set of the fabosd loop that is open. */
+extern struct fabosd_pollset *our_set;
+
+#endif

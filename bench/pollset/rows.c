@@ -1,0 +1,150 @@
+/* The pollset beside raw epoll, the event libraries and libfabric's own set. */
+#include "work.h"
+
+#include <stdio.h>
+
+#define FLAT 1.25 /* the most that ten times the descriptors may cost, each */
+
+#define JOB(loop, size) (&(const struct job){&(loop), size})
+
+/* A contender that works on an open loop of that size. */
+#define FULL(label, loop, size, ...)                                                               \
+    {                                                                                              \
+        .name = (label), .arg = JOB(loop, size), .setup = open_full_loop, __VA_ARGS__              \
+    }
+
+/* Valid until the next call. */
+static const char *titled(const char *work, int size)
+{
+    static char title[128];
+    (void)snprintf(title, sizeof title, "%s, %d descriptor%s", work, size, size == 1 ? "" : "s");
+    return title;
+}
+
+static void idle_row(const char *work, const struct loop *ours, int size, double faster)
+{
+    bench_row(&(struct bench_row){
+        .name = titled(work, size),
+        .contenders = {
+            FULL("fabosd", *ours, size, .run = wait_idly),
+            FULL("epoll_wait", loop_epoll, size, .run = wait_idly, .faster = faster),
+            FULL("libuv", loop_libuv, size, .run = wait_idly, .faster = faster),
+            FULL("libev", loop_libev, size, .run = wait_idly, .faster = faster),
+            FULL("libevent", loop_libevent, size, .run = wait_idly, .faster = faster),
+        }});
+}
+
+static void first_event_row(const char *name, double (*measure)(const void *job, uint64_t count))
+{
+    bench_row(
+        &(struct bench_row){.name = name,
+                            .count = 200,
+                            .contenders = {
+                                FULL("fabosd", loop_spin, 16, .measure = measure),
+                                FULL("epoll", loop_epoll, 16, .measure = measure, .within = 1.5),
+                            }});
+}
+
+static void event_rows(int size)
+{
+    bench_row(&(struct bench_row){
+        .name = titled("Signal, wait, consume", size),
+        .contenders = {
+            FULL("fabosd", loop_default, size, .run = pass_events),
+            FULL("epoll", loop_epoll, size, .run = pass_events, .within = 1.05),
+            FULL("libuv", loop_libuv, size, .run = pass_events, .faster = 1),
+            FULL("libev", loop_libev, size, .run = pass_events, .faster = 1),
+            FULL("libevent", loop_libevent, size, .run = pass_events, .faster = 1),
+            FULL("ofi_pollfds", loop_ofi, size, .run = pass_events,
+                 .faster = size == DESCRIPTORS_MAX ? 100 : 0),
+            FULL("fabosd, single-threaded", loop_alone, size, .run = pass_events),
+            FULL("fabosd, spinning", loop_spin, size, .run = pass_events),
+        }});
+    bench_row(&(struct bench_row){
+        .name = titled("Signal, wait, consume on the poll backend", size),
+        .contenders = {
+            FULL("fabosd", loop_poll, size, .run = pass_events),
+            FULL("ofi_pollfds", loop_ofi, size, .run = pass_events, .faster = 1),
+            FULL("fabosd, single-threaded", loop_poll_alone, size, .run = pass_events),
+        }});
+}
+
+static void no_call_row(const char *work, const struct loop *ours, int size,
+                        void (*setup)(const void *job),
+                        void (*run)(const void *job, uint64_t count))
+{
+    bench_row(&(struct bench_row){
+        .name = titled(work, size),
+        .unit = BENCH_SYSTEM_CALLS,
+        .limited = true,
+        .contenders = {{.name = "fabosd", .arg = JOB(*ours, size), .setup = setup, .run = run}}});
+}
+
+static void open_idle_loop(const void *job)
+{
+    open_full_loop(job);
+    wait_idly(job, 200);
+}
+
+static void growth_rows(void)
+{
+    bench_row(&(struct bench_row){.name = "Growth: add and delete, per descriptor",
+                                  .contenders = {{.name = "10,000 descriptors",
+                                                  .arg = JOB(loop_default, 10000),
+                                                  .setup = open_descriptors,
+                                                  .run = fill_and_empty,
+                                                  .per = 10000},
+                                                 {.name = "1,000 descriptors",
+                                                  .arg = JOB(loop_default, 1000),
+                                                  .setup = open_descriptors,
+                                                  .run = fill_and_empty,
+                                                  .per = 1000,
+                                                  .within = FLAT}}});
+    bench_row(&(struct bench_row){
+        .name = "Growth: signal, wait, consume",
+        .contenders = {
+            FULL("10,000 descriptors", loop_default, 10000, .run = pass_events),
+            FULL("1,000 descriptors", loop_default, 1000, .run = pass_events, .within = FLAT),
+        }});
+}
+
+static void bytes_row(const char *name, const struct loop *ours)
+{
+    bench_row(&(struct bench_row){.name = name,
+                                  .unit = BENCH_BYTES,
+                                  .limited = true,
+                                  .limit = 64,
+                                  .contenders = {{.name = "fabosd",
+                                                  .arg = JOB(*ours, DESCRIPTORS_MAX),
+                                                  .setup = open_descriptors,
+                                                  .measure = weigh}}});
+}
+
+void bench_rows(void)
+{
+    static const int sizes[] = {1, DESCRIPTORS_MAX};
+    for (size_t i = 0; i < sizeof sizes / sizeof sizes[0]; i++) {
+        idle_row("Idle wait, spinning", &loop_spin, sizes[i], 40);
+        idle_row("Idle wait, spinning, single-threaded", &loop_spin_alone, sizes[i], 100);
+        no_call_row("System calls of an idle wait, spinning", &loop_spin, sizes[i], open_idle_loop,
+                    wait_idly);
+    }
+    first_event_row("First event after idling", time_first_events);
+    first_event_row("First event after idling, from another CPU", time_first_events_from_afar);
+    event_rows(16);
+    event_rows(DESCRIPTORS_MAX);
+    no_call_row("System calls of a wake with nobody asleep", &loop_default, 1, open_full_loop,
+                wake_nobody);
+    no_call_row("System calls of a mod that changes nothing", &loop_default, 1, open_full_loop,
+                change_nothing);
+    bench_row(&(struct bench_row){
+        .name = "Wake a sleeping thread",
+        .count = 100,
+        .contenders = {
+            FULL("fabosd", loop_default, 1, .measure = time_wakes),
+            FULL("uv_async_send", loop_libuv, 1, .measure = time_wakes, .faster = 1),
+        }});
+    growth_rows();
+    bytes_row("Heap per descriptor, worst of 1,000 to 10,000", &loop_default);
+    bytes_row("Heap per descriptor on the poll backend, worst of 1,000 to 10,000", &loop_poll);
+}

@@ -1,0 +1,214 @@
+#include "work.h"
+
+#include <fabosd.h>
+
+#include <malloc.h>
+#include <stdatomic.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+
+enum {
+    IDLE_TURNS = 200, /* after which a spinning set has armed its doorbell */
+    IDLE_NS = 100000, /* the same, and time enough for a thread to fall asleep */
+    STRIDE = 7919     /* a prime, so that every descriptor gets its turn */
+};
+
+static int fds[DESCRIPTORS_MAX];
+static uint64_t consumed;
+
+void consume(int fd)
+{
+    eventfd_t value;
+    BENCH_CHECK(eventfd_read(fd, &value) == 0);
+    consumed++;
+}
+
+static void signal_next(const struct job *job)
+{
+    static int next;
+    next = (next + STRIDE) % job->size;
+    BENCH_CHECK(eventfd_write(fds[next], 1) == 0);
+}
+
+void open_descriptors(const void *arg)
+{
+    const struct job *job = arg;
+    struct rlimit limit;
+    BENCH_CHECK(getrlimit(RLIMIT_NOFILE, &limit) == 0);
+    limit.rlim_cur = limit.rlim_max;
+    if (limit.rlim_max < (rlim_t)job->size + 100 || setrlimit(RLIMIT_NOFILE, &limit) != 0)
+        bench_unavailable("the limit on open descriptors is too low");
+    for (int i = 0; i < job->size; i++) {
+        fds[i] = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+        BENCH_CHECK(fds[i] >= 0);
+    }
+}
+
+static void open_and_fill(const struct job *job)
+{
+    job->loop->open();
+    for (int i = 0; i < job->size; i++)
+        job->loop->add(fds[i]);
+}
+
+void open_full_loop(const void *arg)
+{
+    const struct job *job = arg;
+    open_descriptors(job);
+    open_and_fill(job);
+    job->loop->turn(1); /* most peers tell the kernel only now */
+}
+
+void wait_idly(const void *arg, uint64_t count)
+{
+    const struct job *job = arg;
+    job->loop->turn(count);
+    BENCH_CHECK(consumed == 0);
+}
+
+void pass_events(const void *arg, uint64_t count)
+{
+    const struct job *job = arg;
+    const uint64_t expected = consumed + count;
+    while (count-- > 0) {
+        signal_next(job);
+        job->loop->turn(1);
+    }
+    BENCH_CHECK(consumed == expected);
+}
+
+/* Less the time that reading the clock takes, which would flatter the slower contender. */
+double time_first_events(const void *arg, uint64_t count)
+{
+    const struct job *job = arg;
+    int64_t total = 0;
+    while (count-- > 0) {
+        job->loop->turn(IDLE_TURNS);
+        const int64_t before = fabosd_clock_ns();
+        const int64_t start = fabosd_clock_ns();
+        pass_events(job, 1);
+        total += fabosd_clock_ns() - start - (start - before);
+    }
+    return (double)total;
+}
+
+/* A thread on another CPU that lets the loop idle, disturbs it, and times its answer. */
+static struct {
+    const struct job *job;
+    void (*disturb)(const struct job *job);
+    uint64_t count;
+    int64_t total;
+    pthread_barrier_t in_place;
+    _Alignas(128) _Atomic int64_t answered_at;
+} partner;
+
+static void *play_partner(void *unused)
+{
+    bench_pin(1);
+    (void)pthread_barrier_wait(&partner.in_place);
+    for (uint64_t i = 0; i < partner.count; i++) {
+        const int64_t due = fabosd_clock_ns() + IDLE_NS;
+        int64_t start;
+        while ((start = fabosd_clock_ns()) < due)
+            continue;
+        partner.disturb(partner.job);
+        while (partner.answered_at < start)
+            continue;
+        partner.total += partner.answered_at - start;
+    }
+    return unused;
+}
+
+static double time_answers(const struct job *job, uint64_t count,
+                           void (*disturb)(const struct job *job),
+                           void (*await)(const struct job *job))
+{
+    partner.job = job;
+    partner.disturb = disturb;
+    partner.count = count;
+    partner.total = 0;
+    pthread_t thread;
+    BENCH_CHECK(pthread_barrier_init(&partner.in_place, NULL, 2) == 0);
+    BENCH_CHECK(pthread_create(&thread, NULL, play_partner, NULL) == 0);
+    (void)pthread_barrier_wait(&partner.in_place);
+    while (count-- > 0) {
+        await(job);
+        partner.answered_at = fabosd_clock_ns();
+    }
+    BENCH_CHECK(pthread_join(thread, NULL) == 0 && pthread_barrier_destroy(&partner.in_place) == 0);
+    return (double)partner.total;
+}
+
+static void spin_for_event(const struct job *job)
+{
+    for (const uint64_t before = consumed; consumed == before;)
+        job->loop->turn(1);
+}
+
+double time_first_events_from_afar(const void *job, uint64_t count)
+{
+    return time_answers(job, count, signal_next, spin_for_event);
+}
+
+static void wake(const struct job *job)
+{
+    job->loop->wake();
+}
+
+static void sleep_until_woken(const struct job *job)
+{
+    job->loop->sleep();
+}
+
+double time_wakes(const void *job, uint64_t count)
+{
+    return time_answers(job, count, wake, sleep_until_woken);
+}
+
+void wake_nobody(const void *job, uint64_t count)
+{
+    while (count-- > 0)
+        wake(job);
+}
+
+void change_nothing(const void *job, uint64_t count)
+{
+    (void)job;
+    while (count-- > 0)
+        BENCH_CHECK(fabosd_pollset_mod(our_set, fds[0], FABOSD_IN, NULL) == 0);
+}
+
+void fill_and_empty(const void *arg, uint64_t count)
+{
+    const struct job *job = arg;
+    while (count-- > 0) {
+        open_and_fill(job);
+        for (int i = 0; i < job->size; i++)
+            BENCH_CHECK(fabosd_pollset_del(our_set, fds[i]) == 0);
+        fabosd_pollset_close(our_set);
+    }
+}
+
+static double heap_in_use(void)
+{
+    const struct mallinfo2 heap = mallinfo2();
+    return (double)(heap.uordblks + heap.hblkhd);
+}
+
+double weigh(const void *arg, uint64_t count)
+{
+    const struct job *job = arg;
+    const double before = heap_in_use();
+    double most = 0;
+    job->loop->open();
+    for (int size = 1; size <= job->size; size++) {
+        job->loop->add(fds[size - 1]);
+        if (size % 100 == 0)
+            job->loop->turn(1);
+        const double each = (heap_in_use() - before) / size;
+        if (size >= 1000 && each > most)
+            most = each;
+    }
+    fabosd_pollset_close(our_set);
+    return most * (double)count;
+}
