@@ -9,7 +9,7 @@
 static void *enlarged(const void *items, size_t item_size, size_t *capacity, size_t needed)
 {
     const size_t old = *capacity;
-    const size_t geometric = old + old / 2 + 16;
+    const size_t geometric = old + old / 8 + 16; /* slowly, to hold little spare room */
     *capacity = needed > geometric ? needed : geometric;
     void *copy = calloc(*capacity, item_size);
     if (copy != NULL && old > 0)

@@ -13,13 +13,17 @@ struct harvest {
     bool lapped;     /* the poller has come round to what it already reported */
 };
 
+static bool is_exposed(unsigned state)
+{
+    return (state & (FABOSD__NESTED | FABOSD__SNAPSHOT)) != 0;
+}
+
 int fabosd_pollset_wake(struct fabosd_pollset *set)
 {
     const unsigned state = atomic_fetch_or(&set->state, FABOSD__WOKEN);
-    const bool exposed = (state & (FABOSD__NESTED | FABOSD__SNAPSHOT)) != 0;
     const bool first_to_wake =
         !(state & FABOSD__WOKEN) && atomic_load(&set->waiter) == FABOSD__ASLEEP;
-    return exposed || first_to_wake ? fabosd_wakeup_signal(&set->wakeup) : 0;
+    return is_exposed(state) || first_to_wake ? fabosd_wakeup_signal(&set->wakeup) : 0;
 }
 
 static void store_event(struct harvest *harvest, struct fabosd__poll_slot *slot, int fd,
@@ -105,7 +109,7 @@ static void tidy_mirror(struct fabosd_pollset *mirror)
 static void prepare(struct fabosd_pollset *set)
 {
     fabosd__pollset_lock(set);
-    set->ops->prepare(set->poller);
+    set->ops->prepare(set->poller, is_exposed(atomic_load(&set->state)));
     if (set->mirror != NULL)
         tidy_mirror(set->mirror);
     fabosd__pollset_unlock(set);
@@ -133,8 +137,10 @@ static int wait_until(struct fabosd_pollset *set, struct harvest *harvest, int64
     }
 }
 
-/* Ends the caller's turn as waiter. Out of line, so that an idle wait needs no stack frame. */
-__attribute__((noinline)) static int
+/* Ends the caller's turn as waiter. Out of line, so that an idle wait needs no stack frame, and
+ * flat, because a processor that guards against speculation mispredicts each return after a system
+ * call. */
+__attribute__((noinline, flatten)) static int
 ask_poller(struct fabosd_pollset *set, struct fabosd_event *events, int max, int64_t timeout_ns)
 {
     set->doorbell.flags = NULL; /* the poller may learn of an event before the doorbell rings */
@@ -165,7 +171,7 @@ int fabosd_pollset_wait(struct fabosd_pollset *set, struct fabosd_event *events,
     if (max < 1)
         return -EINVAL;
     const bool single_threaded = set->lock.lock == NULL;
-    if (timeout_ns == 0 && single_threaded && is_idle(set))
+    if (__builtin_expect(timeout_ns == 0 && single_threaded && is_idle(set), true))
         return 0;
 
     unsigned nobody = FABOSD__NOBODY;

@@ -265,8 +265,9 @@ struct fabosd__poller_ops {
      * Going to 0 cannot fail, even if `fd` has been closed. */
     int (*change)(struct fabosd__poller *poller, int fd, uint32_t events);
 
-    /* Or NULL. Copies the table before a wait. A sleeper on such a copy is woken by each change. */
-    void (*prepare)(struct fabosd__poller *poller);
+    /* Or NULL. Copies the table before a wait. A sleeper on such a copy is woken by each change.
+     * Unless `exposed` to another loop, a wait of timeout 0 need not report `wake_fd`. */
+    void (*prepare)(struct fabosd__poller *poller, bool exposed);
 
     /* Sleeps once and returns a number of reports, fairly. May return 0 early. */
     int (*wait)(struct fabosd__poller *poller, struct fabosd__poll_report *reports, int max,

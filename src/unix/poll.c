@@ -23,6 +23,7 @@ struct fabosd__poller {
     size_t count;
     size_t cursor; /* where reporting goes on, so that all get their turn */
     int unreported;
+    bool exposed;
 };
 
 bool fabosd__is_pollable(int fd)
@@ -79,7 +80,7 @@ static int poll_change(struct fabosd__poller *poller, int fd, uint32_t events)
     const size_t needed = poller->table->armed_count + 2; /* with `fd` and the wakeup */
     if (events == 0 || slot->events != 0 || needed <= poller->capacity)
         return 0;
-    struct copy *larger = new_copy(needed + needed / 2);
+    struct copy *larger = new_copy(needed + needed / 8 + 32);
     if (larger == NULL)
         return -ENOMEM;
     struct copy *old = poller->spare;
@@ -89,9 +90,10 @@ static int poll_change(struct fabosd__poller *poller, int fd, uint32_t events)
     return 0;
 }
 
-static void poll_prepare(struct fabosd__poller *poller)
+static void poll_prepare(struct fabosd__poller *poller, bool exposed)
 {
     const struct fabosd__poll_table *table = poller->table;
+    poller->exposed = exposed;
     if (poller->count > 0 && poller->copied_index == table->change_index)
         return;
     if (poller->copy->capacity < poller->capacity) {
@@ -112,24 +114,33 @@ static void poll_prepare(struct fabosd__poller *poller)
     poller->copied_index = table->change_index;
 }
 
+/* The first entry from `at` on that has something to report, or `count`. */
+static size_t next_ready(const struct pollfd *fds, size_t at, size_t count)
+{
+    while (at + 4 <= count &&
+           (fds[at].revents | fds[at + 1].revents | fds[at + 2].revents | fds[at + 3].revents) == 0)
+        at += 4;
+    while (at < count && fds[at].revents == 0)
+        at++;
+    return at;
+}
+
 static int poll_more(struct fabosd__poller *poller, struct fabosd__poll_report *reports, int max)
 {
     struct pollfd *fds = poller->copy->fds;
     const uint32_t *tags = tags_of(poller->copy);
     int count = 0;
-    size_t at = poller->cursor;
-    for (size_t left = poller->count; left > 0 && count < max && poller->unreported > 0; left--) {
+    for (; count < max && poller->unreported > 0; poller->unreported--) {
+        size_t at = next_ready(fds, poller->cursor, poller->count);
         if (at >= poller->count)
-            at = 0;
-        if (fds[at].revents != 0) {
-            reports[count++] = (struct fabosd__poll_report){fds[at].fd, tags[at],
-                                                            fabosd__from_poll(fds[at].revents)};
-            fds[at].revents = 0;
-            poller->unreported--;
-        }
-        at++;
+            at = next_ready(fds, 0, poller->count);
+        if (at >= poller->count) /* poll(2) counted more than it marked */
+            break;
+        reports[count++] =
+            (struct fabosd__poll_report){fds[at].fd, tags[at], fabosd__from_poll(fds[at].revents)};
+        fds[at].revents = 0;
+        poller->cursor = at + 1;
     }
-    poller->cursor = at;
     return count;
 }
 
@@ -147,9 +158,12 @@ static int sleep_on(struct pollfd *fds, size_t count, int64_t timeout_ns)
 static int poll_wait(struct fabosd__poller *poller, struct fabosd__poll_report *reports, int max,
                      int64_t timeout_ns)
 {
+    struct pollfd *fds = poller->copy->fds;
+    const size_t skipped = timeout_ns == 0 && !poller->exposed;
+    fds[0].revents = 0;
     int ready;
     do { /* A call that cannot sleep is the last word on what is ready, so it must be repeated. */
-        ready = fabosd__check(sleep_on(poller->copy->fds, poller->count, timeout_ns));
+        ready = fabosd__check(sleep_on(fds + skipped, poller->count - skipped, timeout_ns));
     } while (ready == -EINTR && timeout_ns == 0);
     if (ready < 0)
         return ready == -EINTR ? 0 : ready;
