@@ -45,7 +45,7 @@ static void first_event_row(const char *name, double (*measure)(const void *job,
                             }});
 }
 
-static void event_rows(int size)
+static void event_row(int size)
 {
     bench_row(&(struct bench_row){
         .name = titled("Signal, wait, consume", size),
@@ -60,6 +60,13 @@ static void event_rows(int size)
             FULL("fabosd, single-threaded", loop_alone, size, .run = pass_events),
             FULL("fabosd, spinning", loop_spin, size, .run = pass_events),
         }});
+}
+
+/* Where descriptors lie in the kernel's memory changes the time of poll(2) by up to a half, so all
+ * contenders get the same ones. Those that use epoll cannot: each would pay for the others. */
+static void poll_row(int size)
+{
+    (void)open_up_to(size);
     bench_row(&(struct bench_row){
         .name = titled("Signal, wait, consume on the poll backend", size),
         .contenders = {
@@ -67,6 +74,7 @@ static void event_rows(int size)
             FULL("ofi_pollfds", loop_ofi, size, .run = pass_events, .faster = 1),
             FULL("fabosd, single-threaded", loop_poll_alone, size, .run = pass_events),
         }});
+    close_descriptors();
 }
 
 static void no_call_row(const char *work, const struct loop *ours, int size,
@@ -131,8 +139,10 @@ void bench_rows(void)
     }
     first_event_row("First event after idling", time_first_events);
     first_event_row("First event after idling, from another CPU", time_first_events_from_afar);
-    event_rows(16);
-    event_rows(DESCRIPTORS_MAX);
+    event_row(16);
+    event_row(DESCRIPTORS_MAX);
+    poll_row(16);
+    poll_row(DESCRIPTORS_MAX);
     no_call_row("System calls of a wake with nobody asleep", &loop_default, 1, open_full_loop,
                 wake_nobody);
     no_call_row("System calls of a mod that changes nothing", &loop_default, 1, open_full_loop,

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 enum {
     IDLE_TURNS = 200, /* after which a spinning set has armed its doorbell */
@@ -14,6 +15,7 @@ enum {
 };
 
 static int fds[DESCRIPTORS_MAX];
+static int open_count;
 static uint64_t consumed;
 
 void consume(int fd)
@@ -30,18 +32,28 @@ static void signal_next(const struct job *job)
     BENCH_CHECK(eventfd_write(fds[next], 1) == 0);
 }
 
+bool open_up_to(int size)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_max < (rlim_t)size + 100 ||
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max}) != 0)
+        return false;
+    while (open_count < size && (fds[open_count] = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) >= 0)
+        open_count++;
+    return open_count == size;
+}
+
+void close_descriptors(void)
+{
+    while (open_count > 0)
+        (void)close(fds[--open_count]);
+}
+
 void open_descriptors(const void *arg)
 {
     const struct job *job = arg;
-    struct rlimit limit;
-    BENCH_CHECK(getrlimit(RLIMIT_NOFILE, &limit) == 0);
-    limit.rlim_cur = limit.rlim_max;
-    if (limit.rlim_max < (rlim_t)job->size + 100 || setrlimit(RLIMIT_NOFILE, &limit) != 0)
-        bench_unavailable("the limit on open descriptors is too low");
-    for (int i = 0; i < job->size; i++) {
-        fds[i] = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-        BENCH_CHECK(fds[i] >= 0);
-    }
+    if (!open_up_to(job->size))
+        bench_unavailable("cannot open %d descriptors", job->size);
 }
 
 static void open_and_fill(const struct job *job)

@@ -13,6 +13,10 @@ struct job {
     int size; /* in descriptors, which are eventfds */
 };
 
+/* Contenders share the descriptors that were opened before their row. */
+bool open_up_to(int size);
+void close_descriptors(void);
+
 /* Setups: the descriptors alone, or in an open loop. */
 void open_descriptors(const void *job);
 void open_full_loop(const void *job);
