@@ -38,7 +38,7 @@ struct fabosd__wire {
     uint32_t peer_sequence;          /* the newest that was heard */
     int64_t deadline;                /* when asking ends */
     int64_t pause;                   /* between tries; 0 before the first */
-    int64_t peer_deadline;           /* by then the peer's connect is over */
+    int64_t peer_deadline;           /* by then the peer has stopped connecting */
     uint64_t no_room;                /* when half-open: that counter at its birth */
     struct fabosd__wire_data ours;   /* until the peer is known to have it */
     struct fabosd__wire_data theirs; /* until the user has seen it */

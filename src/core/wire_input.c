@@ -32,6 +32,18 @@ static void learn_peer(struct fabosd__wire_step *step, struct fabosd__wire *wire
     wire->peer_sequence = message->sequence;
 }
 
+/* Only an established peer sends ACCEPT, PING or PONG; one that sends REQUEST lacks our address. */
+static void confirm(struct fabosd__wire_step *step, struct fabosd__wire *wire,
+                    const struct fabosd__wire_message *message)
+{
+    if (message->type == FABOSD__REQUEST) {
+        fabosd__wire_send(step, wire, FABOSD__ACCEPT);
+    } else {
+        fabosd__wire_drop(&wire->ours);
+        wire->peer_deadline = step->now;
+    }
+}
+
 /* Takes the peer's fabric address from a REQUEST or an ACCEPT. */
 static int on_data(struct fabosd__wire_step *step, struct fabosd__wire *wire,
                    const struct fabosd__wire_message *message)
@@ -47,10 +59,7 @@ static int on_data(struct fabosd__wire_step *step, struct fabosd__wire *wire,
         return 0;
     }
     fabosd__wire_enter(step, wire, FABOSD__ESTABLISHED);
-    if (message->type == FABOSD__REQUEST)
-        fabosd__wire_send(step, wire, FABOSD__ACCEPT);
-    else
-        fabosd__wire_drop(&wire->ours);
+    confirm(step, wire, message);
     return 0;
 }
 
@@ -129,10 +138,7 @@ static int on_established(struct fabosd__wire_step *step, struct fabosd__wire *w
         return -ENOENT;
     wire->peer_sequence = message->sequence;
     fabosd__wire_refresh(step, wire);
-    if (message->type == FABOSD__REQUEST)
-        fabosd__wire_send(step, wire, FABOSD__ACCEPT);
-    else
-        fabosd__wire_drop(&wire->ours);
+    confirm(step, wire, message);
     if (message->type == FABOSD__PING)
         fabosd__wire_send(step, wire, FABOSD__PONG);
     return 0;

@@ -223,12 +223,6 @@ void fabosd__wire_forget(struct fabosd_wireup *wireup, struct fabosd__wire *wire
     end(wireup, wire, kind, FABOSD__FORGOTTEN);
 }
 
-/* What strangers can make us remember is capped like the half-open wires. */
-static bool is_crowded(const struct fabosd_wireup *wireup)
-{
-    return wireup->stats.closing > wireup->opts.half_open_max;
-}
-
 void fabosd__wire_stop(struct fabosd__wire_step *step, struct fabosd__wire *wire,
                        enum fabosd_wire_event_kind kind)
 {
@@ -243,11 +237,17 @@ void fabosd__wire_stop(struct fabosd__wire_step *step, struct fabosd__wire *wire
         wire->reason = FABOSD__STOP_REJECTED;
     else
         wire->reason = FABOSD__STOP_WITHDRAWN;
+
+    if (wire->state == FABOSD__REQUESTED && wireup->stats.closing >= wireup->opts.half_open_max) {
+        /* What strangers can make us remember is capped like the half-open wires. */
+        fabosd__wire_send(step, wire, FABOSD__STOP);
+        fabosd__wire_forget(wireup, wire, kind);
+        return;
+    }
     fabosd__wire_table_retire(&wireup->table, &wire->entry, wire->nonce);
     start_timeout(step, wire, 0);
-    /* These are told once, and again only if they ask. */
-    if (kind == FABOSD_WIRE_TIMED_OUT ||
-        (wire->reason == FABOSD__STOP_REJECTED && is_crowded(wireup))) {
+    if (kind == FABOSD_WIRE_TIMED_OUT) {
+        /* A silent peer is told once, and again only if it asks. */
         fabosd__wire_send(step, wire, FABOSD__STOP);
         wire->deadline = step->now;
         wire->pause = FIRST_PAUSE;
@@ -289,7 +289,7 @@ static void expire(struct fabosd__wire_step *step, struct fabosd__wire *wire)
 {
     if (wire->state != FABOSD__CLOSING)
         fabosd__wire_stop(step, wire, FABOSD_WIRE_TIMED_OUT);
-    else if (step->now < wire->peer_deadline && !is_crowded(step->wireup))
+    else if (step->now < wire->peer_deadline)
         schedule(step, wire, wire->peer_deadline); /* or its connect could get a second wire */
     else
         fabosd__wire_forget(step->wireup, wire, FABOSD_WIRE_TIMED_OUT);
