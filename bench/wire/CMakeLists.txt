@@ -1,0 +1,1 @@
+fabosd_benchmark(wire SOURCES wire.c)
