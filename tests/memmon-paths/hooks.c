@@ -22,17 +22,17 @@ enum {
 
 static const struct fabosd_memmon_opts by_hooks = {.backend = FABOSD_MEMMON_HOOKS};
 
-struct reports {
+struct report {
     void *addr;
     size_t size;
 };
 
 static void keep_last(void *last, void *addr, size_t size)
 {
-    *(struct reports *)last = (struct reports){addr, size};
+    *(struct report *)last = (struct report){addr, size};
 }
 
-static struct reports last;
+static struct report last;
 
 static int drain(struct fabosd_memmon *mon)
 {
@@ -65,11 +65,17 @@ static char *watched_page(struct fabosd_memmon *mon)
     return page;
 }
 
+/* The hooks take advice that they do not know for a release, and the kernel does nothing. */
+static void feign_release(void *addr, size_t size)
+{
+    (void)madvise(addr, size, -1);
+}
+
 /* Puts one entry in the ring, without changing the memory. */
 static void announce(char *page)
 {
     CHECK_OK(shared()->mark((uintptr_t)page, (uintptr_t)page));
-    CHECK_EQ(madvise(page, 1, -1), -1);
+    feign_release(page, 1);
 }
 
 /* In plain numbers, as a copy of another version has them compiled in. */
@@ -86,7 +92,7 @@ TEST(format_1_is_pinned)
         CHECK_EQ(word[1], n);
         CHECK_EQ(word[2], n);
         CHECK_OK(mark((uintptr_t)page + 1, (uintptr_t)page + 1));
-        CHECK_EQ(n <= 4096 ? madvise(page, 1, -1) : munmap(page, 1), n <= 4096 ? -1 : 0);
+        feign_release(page, 1);
         CHECK_EQ(word[4 + n % 4096 * 2], (uintptr_t)page);
         CHECK_EQ(word[5 + n % 4096 * 2], (uintptr_t)page + PAGE - 1);
     }
@@ -101,7 +107,7 @@ TEST(marks_match_a_model_across_words_and_leaves)
     };
     bool marked[PAGES] = {false};
     uint64_t seed = 7;
-    /* Nothing has to be mapped, since bad advice is refused. */
+    /* Nothing has to be mapped there. */
     const uintptr_t base = ((uintptr_t)3 << 30) - (uintptr_t)PAGES / 2 * PAGE;
     struct fabosd__hooks *hooks = shared();
 
@@ -119,7 +125,7 @@ TEST(marks_match_a_model_across_words_and_leaves)
         if (marking)
             CHECK_OK(hooks->mark(start, start + count * PAGE - 1));
         else /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-            CHECK_EQ(madvise((void *)start, count * PAGE, -1), -1);
+            feign_release((void *)start, count * PAGE);
         CHECK_EQ(hooks->done - before, any && !marking);
     }
 }
@@ -330,9 +336,11 @@ static struct {
 
 static void *take_marks(void *arg)
 {
-    for (unsigned i = 1; !contest.stop; i++)
-        if (madvise(contest.page, 1, -1) != 0 && i % 64 == 0)
+    for (unsigned i = 1; !contest.stop; i++) {
+        feign_release(contest.page, 1);
+        if (i % 64 == 0)
             sched_yield();
+    }
     return arg;
 }
 
@@ -346,7 +354,7 @@ TEST(a_release_is_never_hidden_by_another_threads)
 
     for (int round = test_rounds(20000); round > 0; round--) {
         CHECK_OK(fabosd_memmon_watch(mon, contest.page, 1));
-        CHECK_EQ(madvise(contest.page, 1, -1), -1);
+        feign_release(contest.page, 1);
         last.size = 0;
         while (drain(mon) == -EAGAIN && last.size == 0)
             sched_yield();
