@@ -32,7 +32,7 @@ set(keep --push-state,--no-as-needed)
 check_linker_flag(C LINKER:${keep},--pop-state FABOSD_HAVE_PUSH_STATE)
 if(FABOSD_HAVE_PUSH_STATE)
   target_link_options(fabosd-hooks INTERFACE
-    "LINKER:${keep},$<TARGET_LINKER_FILE:fabosd-hooks>,--pop-state")
+    "LINKER:${keep},$<TARGET_LINKER_FILE:fabosd::hooks>,--pop-state")
 endif()
 
 if(FABOSD_INSTALL)

@@ -32,6 +32,15 @@ if(FABOSD_HAVE_GLIBC) # musl does not run .preinit_array
   fabosd_suite(hooks_early SOURCES early.c LIBRARIES fabosd::hooks ${CMAKE_DL_LIBS})
 endif()
 
+if(FABOSD_HAVE_PUSH_STATE AND CMAKE_READELF)
+  add_executable(names_no_hook names_no_hook.c)
+  target_link_options(names_no_hook PRIVATE LINKER:--as-needed)
+  target_link_libraries(names_no_hook PRIVATE fabosd::hooks)
+  fabosd_test(hooks.linking_survives_as_needed sh -c "\"$0\" -d \"$1\" | grep libfabosd-hooks"
+    ${CMAKE_READELF} $<TARGET_FILE:names_no_hook>)
+  set_property(TEST hooks.linking_survives_as_needed PROPERTY LABELS host)
+endif()
+
 add_executable(startup_race startup.c)
 fabosd_target(startup_race)
 target_link_libraries(startup_race PRIVATE fabosd)

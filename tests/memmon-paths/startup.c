@@ -25,7 +25,7 @@ static unsigned rounds = 3;
 static unsigned seconds = 100;
 static struct fabosd_memmon_opts opts;
 
-static atomic_uint started;
+static pthread_barrier_t start;
 static atomic_ulong laps;
 static atomic_bool stop;
 
@@ -59,9 +59,7 @@ static void lap(void *stamp)
 
 static void *hammer(void *stamp)
 {
-    started++;
-    while (started < thread_count && !stop)
-        sched_yield();
+    (void)pthread_barrier_wait(&start);
     /* Yielding now and then lets the provider get on where there are few CPUs. */
     while (!stop) {
         lap(stamp);
@@ -119,6 +117,7 @@ static _Noreturn void run_round(void)
     static pthread_t threads[THREADS_MAX];
     static char stamps[THREADS_MAX];
     alarm(seconds);
+    REQUIRE(pthread_barrier_init(&start, NULL, thread_count) == 0);
     for (unsigned i = 0; i < thread_count; i++)
         REQUIRE(pthread_create(&threads[i], NULL, hammer, &stamps[i]) == 0);
     await_laps();
@@ -159,6 +158,8 @@ static unsigned number(const char *text, long max)
 
 int main(int argc, char **argv)
 {
+    if (getenv("FABOSD_TEST_SLOWDOWN") != NULL)
+        rounds = 1;
     for (int option; (option = getopt(argc, argv, "t:r:s:")) != -1;) {
         if (option == 't')
             thread_count = number(optarg, THREADS_MAX);

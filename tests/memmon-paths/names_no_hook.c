@@ -1,0 +1,5 @@
+/* A program whose releases would all be made by its libraries. */
+int main(void)
+{
+    return 0;
+}
