@@ -300,35 +300,49 @@ TEST(a_fork_during_a_release_harms_neither_side)
     fabosd_memmon_close(mon);
 }
 
-static char *handlers_page;
-static volatile sig_atomic_t handled;
+static struct {
+    struct fabosd__hooks *hooks;
+    char *page;
+    _Atomic uint64_t begun_when_marked;
+    atomic_bool marked, hidden;
+    atomic_int count;
+} nested;
 
 static void release_in_handler(int signal)
 {
     const int saved = errno;
     (void)signal;
-    announce(handlers_page);
-    handled++;
+    if (nested.marked) {
+        feign_release(nested.page, 1);
+        if (nested.hooks->begun == nested.begun_when_marked)
+            nested.hidden = true;
+        nested.count++;
+    }
     errno = saved;
 }
 
+/* The outer release takes the mark first, and then has a long way to go. The handler's own finds
+ * nothing to say, so the outer one must be in flight by then. */
 TEST(a_signal_handler_may_release_inside_a_release)
 {
-    struct fabosd_memmon *mon = open_monitor();
-    handlers_page = map(PAGE);
+    const uintptr_t start = (uintptr_t)2 << 30;
+    nested.hooks = shared();
+    nested.page = (char *)start; /* NOLINT(performance-no-int-to-ptr) */
     interrupt_every(FABOSD_MSEC(1) * (1000 / test_rounds(1000)));
     CHECK_OK(sigaction(SIGALRM, &(struct sigaction){.sa_handler = release_in_handler}, NULL));
-    while (handled < test_rounds(50)) {
-        char *page = watched_page(mon);
-        CHECK_OK(munmap(page, PAGE));
-        CHECK_EQ(drain(mon), 1);
-        CHECK(last.addr == page);
+    while (nested.count < test_rounds(50)) {
+        CHECK_OK(nested.hooks->mark(start, start));
+        nested.begun_when_marked = nested.hooks->begun;
+        nested.marked = true;
+        feign_release(nested.page, 1024 * MIB);
+        nested.marked = false;
     }
     interrupt_every(0);
-    fabosd_memmon_close(mon);
+    CHECK(!nested.hidden);
+    CHECK(nested.hooks->begun == nested.hooks->done);
 }
 
-/* The hard case: a neighbour's free() takes the mark, so that the owner's has nothing to say. */
+/* The same between threads, and through a monitor. */
 static struct {
     char *page;
     atomic_bool stop;
