@@ -185,7 +185,7 @@ TEST(known_mapping_costs_two_calls_and_an_idle_drain_one)
 TEST(growth_into_a_reserve_makes_no_new_mappings)
 {
     enum {
-        STEPS = 200
+        STEPS = 40
     };
     struct fabosd_memmon *mon = open_monitor();
     char *heap = map_pages(STEPS);

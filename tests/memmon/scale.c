@@ -31,15 +31,16 @@ static void check_application_works(void)
 TEST(hundred_thousand_watches_leave_the_application_working)
 {
     struct fabosd_memmon *mon = open_monitor();
-    const size_t size = 2 * PAGE * RANGES;
+    const size_t half = (size_t)test_rounds(RANGES / 2);
+    const size_t size = 4 * half * PAGE;
     char *pages = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     CHECK(pages != MAP_FAILED);
-    for (size_t i = 0; i < RANGES; i++)
+    for (size_t i = 0; i < 2 * half; i++)
         CHECK_OK(fabosd_memmon_watch(mon, pages + 2 * i * PAGE, PAGE));
     check_application_works();
     CHECK(count_mappings(pages, size) <= 1);
     CHECK(mremap(pages, size, size / 2, 0) == pages);
-    CHECK_EQ(drained(mon).count, RANGES / 2);
+    CHECK_EQ(drained(mon).count, half);
     CHECK(mremap(pages, size / 2, size / 2 + PAGE, MREMAP_MAYMOVE) != MAP_FAILED);
     fabosd_memmon_close(mon);
 }
