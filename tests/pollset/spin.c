@@ -69,19 +69,39 @@ TEST(event_is_seen_at_once_after_any_number_of_empty_waits)
     fabosd_pollset_close(watched.set);
 }
 
+static atomic_bool byte_is_put;
+
+static void *put_byte_soon(void *fd)
+{
+    CHECK_OK(poll(NULL, 0, 1));
+    put_byte(*(int *)fd);
+    byte_is_put = true;
+    return NULL;
+}
+
+/* The waiter stays out of the kernel, where it would catch up on work that is queued on it. */
 TEST(two_sets_of_one_thread_both_ring)
 {
-    const struct watched first = open_watched();
-    const struct watched second = open_watched();
-    const struct pair shared = open_pair();
-    watch(first.set, shared.near, FABOSD_IN);
-    watch(second.set, shared.near, FABOSD_IN);
-    put_byte(shared.far);
-    struct fabosd_event event;
-    CHECK_EQ(fabosd_pollset_wait(first.set, &event, 1, 0), 1);
-    CHECK_EQ(fabosd_pollset_wait(second.set, &event, 1, 0), 1);
-    fabosd_pollset_close(first.set);
-    fabosd_pollset_close(second.set);
+    struct fabosd_pollset *sets[] = {open_set(), open_set()};
+    struct pair pair = open_pair();
+    watch(sets[0], pair.near, FABOSD_IN);
+    watch(sets[1], pair.near, FABOSD_IN);
+    for (int round = 0; round < test_rounds(20); round++) {
+        spin_idly(sets[0], SPINS_TO_ARM);
+        spin_idly(sets[1], SPINS_TO_ARM);
+        byte_is_put = false;
+        pthread_t writer;
+        CHECK_OK(pthread_create(&writer, NULL, put_byte_soon, &pair.far));
+        while (!byte_is_put)
+            continue;
+        struct fabosd_event event;
+        CHECK_EQ(fabosd_pollset_wait(sets[round % 2], &event, 1, 0), 1);
+        CHECK_EQ(fabosd_pollset_wait(sets[1 - round % 2], &event, 1, 0), 1);
+        CHECK_OK(pthread_join(writer, NULL));
+        take_byte(pair.near);
+    }
+    fabosd_pollset_close(sets[0]);
+    fabosd_pollset_close(sets[1]);
 }
 
 TEST(events_outlive_the_thread_that_armed_and_nothing_leaks)
@@ -123,25 +143,22 @@ TEST(new_doorbell_avoids_a_number_that_is_closed_but_registered)
     fabosd_pollset_close(watched.set);
 }
 
-static void *put_byte_soon(void *fd)
-{
-    CHECK_OK(poll(NULL, 0, 5));
-    put_byte(*(int *)fd);
-    return NULL;
-}
-
 /* epoll_wait is among the calls that the kernel never restarts. */
 TEST(ringing_interrupts_no_call_of_the_program)
 {
     struct watched watched = open_watched();
     const int own = epoll_create1(0);
-    struct epoll_event event;
-    pthread_t writer;
-    CHECK_OK(pthread_create(&writer, NULL, put_byte_soon, &watched.pair.far));
-    while (!is_readable(watched.pair.near, 0))
-        CHECK_EQ(epoll_wait(own, &event, 1, 20), 0);
-    CHECK_OK(pthread_join(writer, NULL));
-    expect_only(watched.set, watched.pair.near, FABOSD_IN);
+    for (int round = 0; round < test_rounds(10); round++) {
+        spin_idly(watched.set, SPINS_TO_ARM);
+        pthread_t writer;
+        CHECK_OK(pthread_create(&writer, NULL, put_byte_soon, &watched.pair.far));
+        struct epoll_event event;
+        while (!is_readable(watched.pair.near, 0))
+            CHECK_EQ(epoll_wait(own, &event, 1, 5), 0);
+        CHECK_OK(pthread_join(writer, NULL));
+        expect_only(watched.set, watched.pair.near, FABOSD_IN);
+        take_byte(watched.pair.near);
+    }
     fabosd_pollset_close(watched.set);
 }
 

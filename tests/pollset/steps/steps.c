@@ -17,7 +17,11 @@ static bool is_about_to_sleep(const greg_t *registers)
 {
     const uint8_t *next = (const uint8_t *)registers[REG_RIP]; /* NOLINT(performance-*) */
     const greg_t call = registers[REG_RAX];
-    return next[0] == 0x0f && next[1] == 0x05 && (call == SYS_poll || call == SYS_epoll_wait);
+    if (next[0] != 0x0f || next[1] != 0x05) /* syscall */
+        return false;
+    if (call == SYS_poll)
+        return (int)registers[REG_RDX] != 0;
+    return (call == SYS_epoll_wait || call == SYS_epoll_pwait) && (int)registers[REG_R10] != 0;
 }
 
 static void step(int signal_number, siginfo_t *info, void *context)
@@ -50,9 +54,9 @@ static void wake_at_each_step(struct fabosd_pollset *set, bool goes_round)
         plan.steps_left = ++steps;
         plan.sleeps_left = 1 + goes_round;
         alarm(20); /* ends the test if the wake is lost */
-        struct fabosd_event event;
+        struct fabosd_event events[2];
         CHECK_OK(raise(SIGTRAP));
-        CHECK_EQ(fabosd_pollset_wait(set, &event, 1, FABOSD_FOREVER), 0);
+        CHECK_EQ(fabosd_pollset_wait(set, events, COUNT(events), FABOSD_FOREVER), 0);
     } while (plan.sleeps_left > 0);
     CHECK(steps > 20);
     fabosd_pollset_close(set);
