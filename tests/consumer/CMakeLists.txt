@@ -34,3 +34,8 @@ target_link_libraries(consumer_ofi PRIVATE fabosd::ofi)
 
 add_executable(consumer_topo consumer_topo.c)
 target_link_libraries(consumer_topo PRIVATE fabosd::topo)
+
+if(CMAKE_SYSTEM_NAME MATCHES "^(Linux|FreeBSD)$")
+  add_executable(consumer_hooks consumer_hooks.c)
+  target_link_libraries(consumer_hooks PRIVATE fabosd::fabosd fabosd::hooks)
+endif()
