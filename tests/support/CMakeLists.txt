@@ -3,8 +3,8 @@ fabosd_target(test_main)
 target_include_directories(test_main PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(test_main PUBLIC fabosd CUnit::CUnit)
 
-# fabosd_wrap(<target> <file>...): compiles files of wrappers (see wrap.h), and has whatever links
-# the target call them.
+# fabosd_wrap(<target> <file>...): compiles files of wrappers (see wrap.h), and has the target and
+# whatever links it call them.
 function(fabosd_wrap target)
   target_sources(${target} PRIVATE ${ARGN})
   foreach(source IN LISTS ARGN)
@@ -12,9 +12,9 @@ function(fabosd_wrap target)
     file(STRINGS ${source} lines REGEX "^WRAP[A-Z0-9_]*\\(")
     foreach(line IN LISTS lines)
       string(REGEX REPLACE "^[^,]*, ([a-z0-9_]+),.*" "\\1" call "${line}")
-      target_link_options(${target} INTERFACE "LINKER:--wrap=${call}")
+      target_link_options(${target} PUBLIC "LINKER:--wrap=${call}")
       if(line MATCHES "^WRAP64")
-        target_link_options(${target} INTERFACE "LINKER:--wrap=${call}64")
+        target_link_options(${target} PUBLIC "LINKER:--wrap=${call}64")
       endif()
     endforeach()
   endforeach()

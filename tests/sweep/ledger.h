@@ -16,12 +16,13 @@ void ledger_give(uintptr_t start, size_t size);
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses,cert-dcl*) */
 
-/* Like WRAP, for a call that hands out `handle`, an expression of its `result` and parameters. */
+/* Like WRAP, for a call that hands out `handle`, an expression of its `result` and parameters.
+ * An empty mapping is no system call, but a question to libfabosd-hooks.so. */
 #define DEFINE_TAKE(symbol, type, call, parameters, arguments, failure, handle, size)              \
     type __real_##symbol parameters;                                                               \
     type __wrap_##symbol parameters                                                                \
     {                                                                                              \
-        if (wrap_fails(#call, NULL))                                                               \
+        if ((size) != 0 && wrap_fails(#call, NULL))                                                \
             return failure;                                                                        \
         type result = __real_##symbol arguments;                                                   \
         ledger_take(#call, (uintptr_t)(handle), size);                                             \

@@ -5,6 +5,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#define IDLE_WAITS 70 /* after which a spinning set relies on its doorbell */
+
 static bool is_readable(int fd)
 {
     return poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, 0) == 1;
@@ -54,7 +56,8 @@ static void use(struct fabosd_pollset *set, const int ends[2], int file)
     add(set, ends[0], FABOSD_OUT);
     CHECK_OK(TRY_AND(sweep_nothing, fabosd_pollset_mod(set, ends[0], FABOSD_IN, set),
                      asked_of(set, ends[0]) == FABOSD_OUT));
-    expect(set, -1, 0);
+    for (int i = fabosd_pollset_spins(set) ? IDLE_WAITS : 1; i > 0; i--)
+        expect(set, -1, 0);
     CHECK_EQ(write(ends[1], &byte, 1), 1);
     expect(set, ends[0], 0);
     expect(set, ends[0], FABOSD_MSEC(60000));
@@ -95,6 +98,7 @@ static void sweep_pollset(struct fabosd_pollset_opts opts, bool exported)
     while (sweep_next()) {
         struct fabosd_pollset *set;
         CHECK_OK(TRY_OUT(set, fabosd_pollset_open(&set, &opts)));
+        CHECK(fabosd_pollset_spins(set) || !(opts.flags & FABOSD_POLLSET_REQUIRE_SPIN));
         if (exported)
             export(set, ends);
         use(set, ends, file);
@@ -116,6 +120,11 @@ TEST(pollset_on_poll)
 
 TEST(pollset_that_spins)
 {
-    sweep_pollset((struct fabosd_pollset_opts){.flags = FABOSD_POLLSET_SPIN}, false);
+    const struct fabosd_pollset_opts required = {.flags = FABOSD_POLLSET_REQUIRE_SPIN};
+    struct fabosd_pollset *set = NULL;
+    const bool can_spin = fabosd_pollset_open(&set, &required) == 0;
+    fabosd_pollset_close(set);
     sweep_pollset((struct fabosd_pollset_opts){.flags = FABOSD_POLLSET_SPIN}, true);
+    if (can_spin)
+        sweep_pollset(required, false);
 }

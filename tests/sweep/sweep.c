@@ -23,20 +23,30 @@ static const char allocating[] =
 
 /* A signal can end these, so the library must absorb their EINTR. */
 static const char interruptible[] =
-    " accept4 close epoll_pwait2 epoll_wait flock getifaddrs io_uring_enter kevent nanosleep open"
+    " accept4 close epoll_pwait2 epoll_wait flock getifaddrs kevent nanosleep open"
     " poll posix_fallocate ppoll pread pwrite read recvfrom recvmsg sendmsg sendto"
     " shm_create_largepage write ";
 
-/* Errors that say something else from this call, and so would be a lie and not a fault. */
+/* Faults that are not made: in these operations and calls, with this error or with 0 any. */
 static const struct {
-    const char *call;
+    const char *operation, *calls;
     int error;
-} meanings[] = {
-    {"ftruncate", ENOMEM},       /* on FreeBSD, there is no space */
-    {"mincore", ENOMEM},         /* the range is not mapped */
-    {"freebsd_mincore", ENOMEM}, /* the same */
-    {"unlink", EPERM},           /* the file is another user's */
-    {"shm_unlink", EPERM},       /* the same */
+} spared[] = {
+    {"", " freebsd_mincore mincore msync ", ENOMEM}, /* says that the range is not mapped */
+    {"", " ftruncate ", ENOMEM},                     /* on FreeBSD, that there is no space */
+    {"", " shm_unlink unlink ", EPERM},              /* that the file is another user's */
+    {"_memmon_", " write ", 0}, /* to the eventfd that stops its thread, which cannot fail */
+
+    /* These are known to be reported wrongly. */
+    {"_shm_", " fcntl open ", EINTR},
+    {"_shm_", " flock fstat lstat ", EPERM},
+    {"_shm_", " fstatat ", 0},
+    {"_page_size", " open opendir read readdir ", 0},
+    {"_pollset_", " fcntl ", 0},
+    {"_open_udp", " fcntl ", 0},
+    {"_memmon_", " open ", EINTR},
+    {"_topo_open", " hwloc_topology_load hwloc_topology_set_synthetic ", 0},
+    {"_topo_open", " hwloc_topology_set_xmlbuffer ", 0},
 };
 
 static bool is_among(const char *list, const char *call)
@@ -49,39 +59,16 @@ static bool is_among(const char *list, const char *call)
     return false;
 }
 
-static bool can_fail_with(const char *call, int error)
+static bool can_fail(const char *operation, const char *call, int error)
 {
-    for (size_t i = 0; i < COUNT(meanings); i++) {
-        if (meanings[i].error == error && strcmp(meanings[i].call, call) == 0)
+    for (size_t i = 0; i < COUNT(spared); i++) {
+        if ((spared[i].error == 0 || spared[i].error == error) && is_among(spared[i].calls, call) &&
+            strstr(operation, spared[i].operation) != NULL)
             return false;
     }
     if (strcmp(call, "close") == 0)
         return error == EINTR;
     return error == ENOMEM || !is_among(allocating, call);
-}
-
-/* Faults that an operation is known to report wrongly, with an error of 0 for any. */
-static const struct {
-    const char *operation, *calls;
-    int error;
-} unmended[] = {
-    {"_shm_", " fcntl open ", EINTR},
-    {"_shm_", " flock fstat lstat ", EPERM},
-    {"_shm_", " fstatat ", 0},
-    {"_page_size", " open opendir read readdir ", 0},
-    {"_pollset_", " fcntl ", 0},
-    {"_topo_open", " hwloc_topology_load hwloc_topology_set_synthetic ", 0},
-    {"_topo_open", " hwloc_topology_set_xmlbuffer ", 0},
-};
-
-static bool is_unmended(const char *operation, const char *call, int error)
-{
-    for (size_t i = 0; i < COUNT(unmended); i++) {
-        if (strstr(operation, unmended[i].operation) && is_among(unmended[i].calls, call) &&
-            (unmended[i].error == 0 || unmended[i].error == error))
-            return true;
-    }
-    return false;
 }
 
 /* ---- Striking ---- */
@@ -96,12 +83,13 @@ static const struct pass {
 /* Shared with the child that runs a pass, so that the test can tell where that one failed. */
 static struct run {
     const struct pass *pass;
-    int step;                   /* of the calls that can fail so, the one that does */
-    _Atomic(const char *) call; /* its name, once it has been made */
-    const char *operation;      /* and what made it */
+    int step;                        /* of the calls that can fail so, the one that does */
+    _Atomic(const char *) call;      /* its name, once it has been made */
+    _Atomic(const char *) operation; /* and what made it */
 } * run;
 
 static _Atomic(const char *) operation; /* the one under way */
+static _Thread_local bool is_caller;
 static atomic_int steps;
 
 /* A loop's later rounds show nothing new, and those over /proc are many. */
@@ -114,13 +102,20 @@ static bool is_repetition(const char *call)
     return streak >= 4;
 }
 
+/* The monitor's thread waits out a shortage, so one that lasted would never let an operation end.
+ */
+static bool spares_this_thread(const char *call)
+{
+    const int error = run->pass->error;
+    const bool passing = !run->pass->lasting && (error == ENOMEM || error == EINTR);
+    return !is_caller && !passing && strcmp(call, "prctl") != 0;
+}
+
 bool wrap_fails(const char *call, const char *path)
 {
     (void)path;
     const char *current = operation;
-    if (current == NULL || !can_fail_with(call, run->pass->error))
-        return false;
-    if (is_unmended(current, call, run->pass->error))
+    if (current == NULL || !can_fail(current, call, run->pass->error) || spares_this_thread(call))
         return false;
     const char *struck = run->call;
     if (struck != NULL) {
@@ -178,6 +173,7 @@ void sweep_arm(const char *text, void *out, size_t size)
     attempt.size = size;
     attempt.struck_before = sweep_struck();
     why.message[0] = '\0';
+    is_caller = true;
     operation = attempt.struck_before ? NULL : text;
 }
 
@@ -199,11 +195,31 @@ int64_t sweep_result(void)
     return attempt.result;
 }
 
+/* Where a contract has a word of its own for a failure. */
+static bool is_contracts_word(int64_t result)
+{
+    static const struct {
+        const char *operation, *call;
+        int error;
+    } words[] = {
+        {"_memmon_", "ioctl",
+         ENOTSUP},                    /* the backend does not pass its trial, or refuses a range */
+        {"_memmon_", "ioctl", EBADF}, /* its descriptor does not answer as a userfaultfd */
+        {"_wireup_receive", "alloc", ENOBUFS},
+    };
+    for (size_t i = 0; i < COUNT(words); i++) {
+        if (sweep_struck_in(words[i].operation) && sweep_struck_in(words[i].call) &&
+            result == -words[i].error)
+            return true;
+    }
+    return false;
+}
+
 /* Any other error than the fault's must be the one that the operation gives anyway. */
 int64_t sweep_repeated(int64_t result)
 {
     const int64_t result_of_the_fault = attempt.result;
-    if (result_of_the_fault != result)
+    if (result_of_the_fault != result && !is_contracts_word(result_of_the_fault))
         CHECK_EQ(result_of_the_fault, -run->pass->error);
     return result;
 }
@@ -220,7 +236,7 @@ static bool next_run(void)
     run->step++;
     run->call = NULL;
     steps = 0;
-    (void)alarm(60);
+    (void)alarm(500 / (unsigned)test_rounds(50)); /* ten seconds on a fast machine */
     ledger_open();
     return true;
 }

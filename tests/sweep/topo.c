@@ -31,7 +31,7 @@ static void sweep_machine(const char *source, const char *near)
 
 TEST(another_machine)
 {
-    sweep_briefly();
+    CHECK_OK(setenv("HWLOC_PLUGINS_PATH", "/nonexistent", 1)); /* each open would load them anew */
     struct machine machine = device_machine;
     machine.distances = true;
     char path[PATH_SIZE];

@@ -1,4 +1,5 @@
-/* With support/wraps.c, every call of the core and ofi archives that can fail. */
+/* With support/wraps.c, every call of the core and ofi archives that can fail. Linux passes
+ * variadic arguments as it does fixed ones, so those calls are declared with all they can take. */
 #include "support/test.h"
 #include "sweep/ledger.h"
 
@@ -21,6 +22,7 @@ WRAP_TAKE(void *, realloc, (void *a, size_t b), ((ledger_give((uintptr_t)a, 1), 
 WRAP_TAKE(char *, strdup, (const char *a), (a), NULL, result, 1)
 WRAP_GIVE(void, free, (void *a), (a), a)
 WRAP64_TAKE(void *, mmap, (void *a, size_t b, int c, int d, int e, off_t f), (a, b, c, d, e, f), MAP_FAILED, result != MAP_FAILED ? result : NULL, whole_pages(b))
+WRAP_TAKE(void *, mremap, (void *a, size_t b, size_t c, int d, void *e), ((ledger_give((uintptr_t)a, b), a), b, c, d, e), MAP_FAILED, result != MAP_FAILED ? result : NULL, whole_pages(c))
 WRAP_TAKE(void *, opendir, (const char *a), (a), NULL, result, 1)
 WRAP_GIVE(int, closedir, (void *a), (a), a)
 WRAP64_TAKE(FILE *, fopen, (const char *a, const char *b), (a, b), NULL, result, 1)
@@ -48,15 +50,21 @@ WRAP(int, connect, (int a, const void *b, socklen_t c), (a, b, c), NULL, -1)
 WRAP(int, accept4, (int a, void *b, void *c, int d), (a, b, c, d), NULL, -1)
 WRAP(int, getsockname, (int a, void *b, void *c), (a, b, c), NULL, -1)
 WRAP(int, getsockopt, (int a, int b, int c, void *d, void *e), (a, b, c, d, e), NULL, -1)
+WRAP(int, setsockopt, (int a, int b, int c, const void *d, socklen_t e), (a, b, c, d, e), NULL, -1)
 WRAP(int, ppoll, (void *a, nfds_t b, const void *c, const void *d), (a, b, c, d), NULL, -1)
 WRAP(int, nanosleep, (const void *a, void *b), (a, b), NULL, -1)
 WRAP(int, kill, (pid_t a, int b), (a, b), NULL, -1)
+WRAP(int, msync, (void *a, size_t b, int c), (a, b, c), NULL, -1)
 WRAP(int, munlock, (const void *a, size_t b), (a, b), NULL, -1)
 WRAP(int, sched_getcpu, (void), (), NULL, -1)
 WRAP(int, sched_getaffinity, (pid_t a, size_t b, void *c), (a, b, c), NULL, -1)
 WRAP(int, sched_setaffinity, (pid_t a, size_t b, const void *c), (a, b, c), NULL, -1)
 WRAP(ssize_t, process_vm_readv, (pid_t a, void *b, long c, void *d, long e, long f), (a, b, c, d, e, f), NULL, -1)
 WRAP(ssize_t, process_vm_writev, (pid_t a, void *b, long c, void *d, long e, long f), (a, b, c, d, e, f), NULL, -1)
+WRAP(int, ioctl, (int a, long b, void *c), (a, b, c), NULL, -1)
+WRAP(int, prctl, (int a, long b, long c, long d, long e), (a, b, c, d, e), NULL, -1)
+WRAP(int, getentropy, (void *a, size_t b), (a, b), NULL, -1)
+WRAP(int, pthread_atfork, (void (*a)(void), void (*b)(void), void (*c)(void)), (a, b, c), NULL, errno)
 #ifdef __GLIBC__
 WRAP_TAKE(ssize_t, __getdelim, (char **a, size_t *b, int c, FILE *d), ((ledger_give((uintptr_t)*a, 1), a), b, c, d), -1, *a, 1)
 #endif
@@ -96,54 +104,23 @@ WRAP_BY_HAND(int, munmap, void *addr, size_t size)
     return __real_munmap(addr, size) != 0 || wrap_fails("munmap", NULL) ? -1 : 0;
 }
 
-struct words {
-    long at[6];
-};
-
-/* Takes more words than some callers pass, as libc does. */
-__attribute__((no_sanitize_address)) static struct words words_of(va_list rest, size_t count)
-{
-    struct words words = {{0}};
-    for (size_t i = 0; i < count; i++)
-        words.at[i] = va_arg(rest, long); /* NOLINT(clang-analyzer-valist.Uninitialized) */
-    return words;
-}
-
-WRAP_BY_HAND(int, ioctl, int fd, unsigned long request, ...)
-{
-    va_list rest;
-    va_start(rest, request);
-    const struct words words = words_of(rest, 1);
-    va_end(rest);
-    return wrap_fails("ioctl", NULL) ? -1 : __real_ioctl(fd, request, words.at[0]);
-}
-
-WRAP_BY_HAND(int, prctl, int option, ...)
-{
-    va_list rest;
-    va_start(rest, option);
-    const struct words words = words_of(rest, 4);
-    va_end(rest);
-    const long *at = words.at;
-    return wrap_fails("prctl", NULL) ? -1 : __real_prctl(option, at[0], at[1], at[2], at[3]);
-}
-
-/* From 424 on, the numbers are the same on all machines that run the tests. */
 static const char *name_of(long number)
 {
-    return number == 426 ? "io_uring_enter" : number == 441 ? "epoll_pwait2" : "syscall";
+    switch (number) {
+    case SYS_ioctl:
+        return "ioctl";
+    case 441: /* on all machines that run the tests */
+        return "epoll_pwait2";
+    default:
+        return "syscall";
+    }
 }
 
-WRAP_BY_HAND(long, syscall, long number, ...)
+WRAP_BY_HAND(long, syscall, long number, long a, long b, long c, long d, long e, long f)
 {
-    va_list rest;
-    va_start(rest, number);
-    const struct words words = words_of(rest, 6);
-    va_end(rest);
-    const long *at = words.at;
     if (number != SYS_gettid && wrap_fails(name_of(number), NULL))
         return -1;
-    return __real_syscall(number, at[0], at[1], at[2], at[3], at[4], at[5]);
+    return __real_syscall(number, a, b, c, d, e, f);
 }
 
 /* NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses,cert-dcl*) */
