@@ -106,12 +106,12 @@ double time_first_events(const void *arg, uint64_t count)
 
 /* A thread on another CPU that lets the loop idle, disturbs it, and times its answer. */
 static struct {
+    _Atomic int64_t answered_at;
     const struct job *job;
     void (*disturb)(const struct job *job);
     uint64_t count;
     int64_t total;
     pthread_barrier_t in_place;
-    _Alignas(128) _Atomic int64_t answered_at;
 } partner;
 
 static void *play_partner(void *unused)
@@ -157,9 +157,9 @@ static void spin_for_event(const struct job *job)
         job->loop->turn(1);
 }
 
-double time_first_events_from_afar(const void *job, uint64_t count)
+double time_first_events_from_afar(const void *arg, uint64_t count)
 {
-    return time_answers(job, count, signal_next, spin_for_event);
+    return time_answers(arg, count, signal_next, spin_for_event);
 }
 
 static void wake(const struct job *job)
@@ -172,20 +172,20 @@ static void sleep_until_woken(const struct job *job)
     job->loop->sleep();
 }
 
-double time_wakes(const void *job, uint64_t count)
+double time_wakes(const void *arg, uint64_t count)
 {
-    return time_answers(job, count, wake, sleep_until_woken);
+    return time_answers(arg, count, wake, sleep_until_woken);
 }
 
-void wake_nobody(const void *job, uint64_t count)
+void wake_nobody(const void *arg, uint64_t count)
 {
     while (count-- > 0)
-        wake(job);
+        wake(arg);
 }
 
-void change_nothing(const void *job, uint64_t count)
+void change_nothing(const void *arg, uint64_t count)
 {
-    (void)job;
+    (void)arg;
     while (count-- > 0)
         BENCH_CHECK(fabosd_pollset_mod(our_set, fds[0], FABOSD_IN, NULL) == 0);
 }

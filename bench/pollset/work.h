@@ -1,4 +1,4 @@
-/* The work that the rows give to a loop. Each function's argument is a struct job. */
+/* The work that the rows give to a loop. `arg` is a struct job. */
 #ifndef BENCH_POLLSET_WORK_H
 #define BENCH_POLLSET_WORK_H
 
@@ -18,21 +18,21 @@ bool open_up_to(int size);
 void close_descriptors(void);
 
 /* Setups: the descriptors alone, or in an open loop. */
-void open_descriptors(const void *job);
-void open_full_loop(const void *job);
+void open_descriptors(const void *arg);
+void open_full_loop(const void *arg);
 
-void wait_idly(const void *job, uint64_t count);
-void pass_events(const void *job, uint64_t count);
-double time_first_events(const void *job, uint64_t count);
-double time_first_events_from_afar(const void *job, uint64_t count);
-double time_wakes(const void *job, uint64_t count);
+void wait_idly(const void *arg, uint64_t count);
+void pass_events(const void *arg, uint64_t count);
+double time_first_events(const void *arg, uint64_t count);
+double time_first_events_from_afar(const void *arg, uint64_t count);
+double time_wakes(const void *arg, uint64_t count);
 
 /* These are for fabosd's loops only. */
-void wake_nobody(const void *job, uint64_t count);
-void change_nothing(const void *job, uint64_t count);
-void fill_and_empty(const void *job, uint64_t count);
+void wake_nobody(const void *arg, uint64_t count);
+void change_nothing(const void *arg, uint64_t count);
+void fill_and_empty(const void *arg, uint64_t count);
 
 /* The most heap per descriptor that a growing set holds at any size from 1,000 on. */
-double weigh(const void *job, uint64_t count);
+double weigh(const void *arg, uint64_t count);
 
 #endif
