@@ -22,7 +22,8 @@
 static const char usage[] =
     "usage: wires [-l IP] [-p PORT] [-t MILLISECONDS] [REMOTE-ADDRESS]\n"
     "Listens and prints its address, or connects to such an address. Prints each wire event.\n"
-    "  -l, --listen IP    the local address, such as 10.0.0.1 or fe80::1%eth0 (default: loopback)\n"
+    "  -l, --listen IP    the local address, such as 10.0.0.1 or fe80::1%eth0\n"
+    "                     (default: loopback, or any if the remote address is not on loopback)\n"
     "  -p, --port PORT    the local port (default: a free one)\n"
     "  -t, --timeout MS   how long a peer may be silent (default: 4000)\n"
     "SIGINT closes the wires. A connecting process ends with its wire, and fails unless that was\n"
@@ -153,7 +154,8 @@ static int run(struct program *program, const struct fabosd_wire_address *local)
 {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     const struct fabosd_wireup_opts opts = {.on_event = on_event,
-                                            .on_request = on_request,
+                                            .on_request =
+                                                program->remote.size == 0 ? on_request : NULL,
                                             .arg = program,
                                             .timeout_ns = FABOSD_MSEC(program->timeout_ms),
                                             .lock = fabosd_lock_from_mutex(&mutex)};

@@ -7,13 +7,18 @@ if(TARGET test_faults)
   fabosd_suite(wire_simulation SOURCES simulation.c simulation_net.c)
   target_link_options(test_wire_simulation PRIVATE
     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free)
+  if(FABOSD_SANITIZE MATCHES thread) # which has nothing to find in one thread, and is slow at it
+    set_property(TEST wire_simulation.random_schedules_keep_the_invariants
+      APPEND PROPERTY ENVIRONMENT FABOSD_TEST_SLOWDOWN=20)
+  endif()
 else()
   fabosd_skip(wire_simulation "the linker cannot count allocations")
 endif()
 
+set(has_wireup "grep -q -E 'fabosd_+(wire|udp|ip_|octets|siphash|entropy)'")
 fabosd_test(wire.a_program_without_it_links_none_of_it sh -c
-  "grep -q fabosd_pollset_wait \"$0\" && ! grep -q -E 'fabosd_+(wire|udp|ip_|octets|siphash|entropy)' \"$0\""
-  $<TARGET_FILE:exchange>)
+  "${has_wireup} \"$0\" && grep -q fabosd_pollset_wait \"$1\" && ! ${has_wireup} \"$1\""
+  $<TARGET_FILE:wires> $<TARGET_FILE:exchange>)
 
 # Each function test_<name> of a script is the test wire.<script>.<name>.
 foreach(script example namespaces)

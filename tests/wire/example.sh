@@ -37,7 +37,7 @@ test_a_restart_on_the_same_port_is_reported() {
     says successor established
 }
 
-test_nobody_listening_is_a_timeout_and_a_failure() {
+test_an_unanswered_connect_is_a_timeout_and_a_failure() {
     start listener
     address=$(address_of listener)
     signal STOP listener
