@@ -142,12 +142,21 @@ static uint64_t choose_count(struct worker *worker, const struct bench_row *row)
 
     const int64_t goal = quick ? QUICK_ROUND_NS : ROUND_NS;
     uint64_t count = 1;
-    while (request(worker, count, false) && worker->last.elapsed_ns < goal / 2) {
-        if (count > UINT32_MAX)
+    int64_t least = INT64_MAX;
+    /* One slow try may only have been preempted, and would leave the rounds too short. */
+    for (int slow = 0; slow < (quick ? 1 : 3) && request(worker, count, false);) {
+        least = worker->last.elapsed_ns < least ? worker->last.elapsed_ns : least;
+        if (least >= goal / 2) {
+            slow++;
+        } else if (count > UINT32_MAX) {
             lose(worker, "the work takes no time");
-        count *= 2;
+        } else {
+            count *= 2;
+            least = INT64_MAX;
+            slow = 0;
+        }
     }
-    return 1 + (uint64_t)((double)count * (double)goal / (double)(worker->last.elapsed_ns + 1));
+    return 1 + (uint64_t)((double)count * (double)goal / (double)least);
 }
 
 static void take_turn(struct worker *worker, const struct bench_contender *contender,

@@ -11,10 +11,10 @@ def text($x; $y; $attributes): "<text x=\"\($x)\" y=\"\($y)\"\($attributes)>\(@h
 def box($x; $y; $width; $height; $fill):
     "<rect x=\"\($x)\" y=\"\($y)\" width=\"\($width)\" height=\"\($height)\" fill=\"\($fill)\"/>";
 
-# The chart's lines: each row's name, then its peers. Growth compares us with ourselves.
+# The chart's lines: each row's name, then its peers. Comparisons with ourselves are left out.
 def entries:
     [
-        .rows[] | select(.unit == "ns")
+        .rows[] | select(.unit == "ns" and (.name | startswith("Growth") | not))
         | [.contenders[] | select(.ratio and (.name | startswith("fabosd") | not))] as $peers
         | select($peers != [])
         | {heading: .name}, $peers[]

@@ -39,7 +39,7 @@ def lines:
         (if $index == 0 then $row.name | cell else "" end),
         (.name | cell),
         figure($row.unit),
-        (if .ratio then .ratio | times else "" end),
+        (if .ratio and $row.unit != "calls" then .ratio | times else "" end),
         target
     ]
     | line;
