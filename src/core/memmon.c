@@ -9,7 +9,7 @@
 struct fabosd_memmon {
     struct fabosd__memmon_source source;
     uint32_t flags;
-    _Atomic uint64_t seen; /* the feed's `changes`, while a drain has no work */
+    _Alignas(8) _Atomic uint64_t seen; /* the feed's `changes`, while a drain has no work */
     atomic_bool draining;
 
     /* Never held across malloc(), free() or a callback, any of which may report a release. */
