@@ -16,12 +16,14 @@ quietly() {
 }
 
 # configure NAME PRESET [CMAKE OPTION...]
+# Compiles with $optimise, and by default without debug information, which takes a fifth of the time.
 # CMake leaves out what lacks a library. That is an error here, unless $may_lack matches the reason.
 configure() {
     local name=$1 preset=$2
     shift 2
     need_build_tools
-    cmake --preset "$preset" -B "$out/$name" -G Ninja "$@" >"$out/$name.log"
+    cmake --preset "$preset" -B "$out/$name" -G Ninja \
+        -DCMAKE_C_FLAGS_RELWITHDEBINFO="${optimise:--O2} -DNDEBUG" "$@" >"$out/$name.log"
     if grep 'leaving out' "$out/$name.log" | grep -Ev "${may_lack:-^$}"; then
         die "the $name build is incomplete"
     fi
@@ -88,7 +90,9 @@ build_without_packages() {
 }
 
 # build_with_zig TARGET
+# The result never runs, and clang's warnings do not depend on the optimiser.
 build_with_zig() {
+    local optimise='-O0 -g0 -fno-sanitize=undefined'
     need_conda zig 0.15.2
     build_without_packages "$1" --toolchain "$root/cmake/toolchains/zig.cmake" -DZIG_TARGET="$1"
     record passed "$1 links"
