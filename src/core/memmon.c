@@ -94,6 +94,7 @@ int fabosd_memmon_watch(struct fabosd_memmon *mon, const void *addr, size_t size
     int rc = size == 0 ? -EINVAL : check_call(mon, start, size);
     if (rc != 0)
         return rc;
+    const uint64_t changes = *source->feed.changes;
     rc = source->ops->watch != NULL
              ? source->ops->watch(&source->feed, start, start + size, mon->flags)
              : check_mapped(start, start + size);
@@ -107,6 +108,11 @@ int fabosd_memmon_watch(struct fabosd_memmon *mon, const void *addr, size_t size
     (void)pthread_mutex_lock(&mon->lock);
     fabosd__ranges_add(&mon->watches, watch);
     (void)pthread_mutex_unlock(&mon->lock);
+
+    /* A neighbour's free() uses up a mark of the hooks, and a drain on another thread may have
+     * taken that release before the watch was in the table. */
+    if (source->backend == FABOSD_MEMMON_HOOKS && *source->feed.changes != changes)
+        (void)source->ops->watch(&source->feed, start, start + size, mon->flags);
     return 0;
 }
 

@@ -22,6 +22,8 @@ target_compile_definitions(test_releases PRIVATE
 fabosd_suite(hooks SOURCES hooks.c LIBRARIES fabosd::hooks)
 target_include_directories(test_hooks PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
+fabosd_suite(hooks_racing SOURCES racing.c LIBRARIES fabosd::hooks FAULTS)
+
 fabosd_suite(hooks_absent SOURCES absent.c LIBRARIES ${CMAKE_DL_LIBS})
 target_compile_definitions(test_hooks_absent PRIVATE HOOKS="$<TARGET_FILE:fabosd-hooks>")
 add_dependencies(test_hooks_absent fabosd-hooks)
