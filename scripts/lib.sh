@@ -94,6 +94,6 @@ need_to_build() {
 
 need_to_test() {
     need_to_build
-    need "libcunit1-dev hwloc-nox iproute2 libfabric-bin libfabric-dev mpich openmpi-bin" \
-        cunit cunit
+    need "libcunit1-dev g++ hwloc-nox iproute2 jq libfabric-bin libfabric-dev man-db mandoc mpich
+        nftables openmpi-bin" cunit cunit
 }

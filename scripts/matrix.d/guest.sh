@@ -15,6 +15,7 @@ pack_guest() {
     tree=$work/tree
     rm -rf "$work"
     mkdir -p "$tree"/{bin,lib} "$tree$root"
+    mkdir -p "$build/Testing" # Else another guest's CTest makes it while tar reads the folder.
     ln -s lib "$tree/lib64"
     cp "$(sysroot "$arch")/bin/busybox" "$tree/bin"
     cp -L "$@" "$tree/lib"

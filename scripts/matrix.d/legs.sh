@@ -11,7 +11,7 @@ leg() {
 
 leg gcc "runs on this kernel, with the tests that need host tools"
 leg_gcc() {
-    need_debian hwloc-nox iproute2 libfabric-bin libfabric-dev mpich openmpi-bin
+    need_to_test
     build gcc strict -DCMAKE_C_COMPILER=gcc
     run_ctest "$out/gcc" ctest
 }

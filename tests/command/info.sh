@@ -20,6 +20,15 @@ test_features_follow_the_os_layer() {
     lacks out '"available":false,"detail":""'
 }
 
+test_spinning_is_reported_and_needs_epoll() {
+    exits 0 info --json
+    has out '{"name":"pollset-spin",'
+    FABOSD_POLL_BACKEND=poll
+    export FABOSD_POLL_BACKEND
+    exits 0 info --json
+    has out '{"name":"pollset-spin","available":false,"detail":"needs epoll and io_uring'
+}
+
 test_text_report_has_each_part() {
     exits 0 info
     for part in "$os layer" "CPUs online" "KiB" "pollset-poll " "FABOSD_LOG=off"; do

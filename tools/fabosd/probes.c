@@ -42,6 +42,18 @@ static int probe_pollset(int backend, char detail[DETAIL_SIZE])
     return rc;
 }
 
+static int probe_spinning(int variant, char detail[DETAIL_SIZE])
+{
+    const struct fabosd_pollset_opts opts = {.flags = FABOSD_POLLSET_REQUIRE_SPIN};
+    struct fabosd_pollset *set = NULL;
+    (void)variant;
+    const int rc = fabosd_pollset_open(&set, &opts);
+    fabosd_pollset_close(set);
+    if (rc == -EPERM || rc == -EACCES)
+        return explain(rc, detail, "io_uring is denied, so idle waits call epoll_wait");
+    return rc == -ENOSYS ? explain(rc, detail, "needs epoll and io_uring of Linux 6.1") : rc;
+}
+
 static int probe_reserved_pages(int variant, char detail[DETAIL_SIZE])
 {
     struct fabosd_pages pages = {0};
@@ -281,6 +293,7 @@ static const struct feature {
     {"pollset-poll", probe_pollset, FABOSD_POLL_POLL},
     {"pollset-epoll", probe_pollset, FABOSD_POLL_EPOLL},
     {"pollset-kqueue", probe_pollset, FABOSD_POLL_KQUEUE},
+    {"pollset-spin", probe_spinning, 0},
     {"reserved-huge-pages", probe_reserved_pages, 0},
     {"transparent-huge-pages", probe_transparent_pages, 0},
     {"shm", probe_shm, 0},
