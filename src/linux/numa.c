@@ -23,13 +23,20 @@ struct mask {
 
 static const struct fabosd_cpuset node_zero = {.words = {1}};
 
-bool fabosd__numa_is_absent(int rc)
+static bool is_shortage(int rc)
+{
+    return rc == -ENOMEM || rc == -EMFILE || rc == -ENFILE;
+}
+
+bool fabosd__numa_is_absent(int *rc)
 {
     struct fabosd_cpuset online;
-    if (rc != -ENOSYS)
+    if (*rc != -ENOSYS)
         return false;
-    rc = fabosd_file_read_cpuset(NODE_DIR, "online", &online);
-    return rc == -ENOENT || (rc == 0 && fabosd_cpuset_equal(&online, &node_zero));
+    const int found = fabosd_file_read_cpuset(NODE_DIR, "online", &online);
+    if (is_shortage(found))
+        *rc = found;
+    return found == -ENOENT || (found == 0 && fabosd_cpuset_equal(&online, &node_zero));
 }
 
 static int allowed_by_kernel(struct fabosd_cpuset *out)
@@ -65,24 +72,26 @@ static int allowed_by_proc(struct fabosd_cpuset *out)
 
 int fabosd_mem_nodes_allowed(struct fabosd_cpuset *out)
 {
-    const int rc = allowed_by_kernel(out);
-    if (fabosd__numa_is_absent(rc)) {
+    int rc = allowed_by_kernel(out);
+    if (fabosd__numa_is_absent(&rc)) {
         *out = node_zero;
         return 0;
     }
     /* A seccomp profile that forbids policies forbids the question too. */
-    if (rc == 0 || allowed_by_proc(out) == 0)
-        return 0;
-    return fabosd_file_read_cpuset(NODE_DIR, "has_memory", out) == 0 ? 0 : rc;
+    int found = rc == 0 ? 0 : allowed_by_proc(out);
+    if (found != 0 && !is_shortage(found))
+        found = fabosd_file_read_cpuset(NODE_DIR, "has_memory", out);
+    return found == 0 || is_shortage(found) ? found : rc;
 }
 
 int fabosd__numa_nodes(struct fabosd_cpuset *existing, struct fabosd_cpuset *with_memory)
 {
-    if (fabosd__numa_is_absent(allowed_by_kernel(existing))) {
+    int rc = allowed_by_kernel(existing);
+    if (fabosd__numa_is_absent(&rc)) {
         *existing = *with_memory = node_zero;
         return 0;
     }
-    const int rc = fabosd_file_read_cpuset(NODE_DIR, "online", existing);
+    rc = fabosd_file_read_cpuset(NODE_DIR, "online", existing);
     return rc != 0 ? rc : fabosd_file_read_cpuset(NODE_DIR, "has_memory", with_memory);
 }
 
@@ -106,10 +115,10 @@ static int kernel_mode(enum fabosd_mem_mode mode, const struct fabosd_cpuset *no
 
 static int outcome(long result, int mode)
 {
-    const int rc = result == 0 ? 0 : fabosd__errno();
+    int rc = result == 0 ? 0 : fabosd__errno();
     if (rc == -EINVAL)
         return mode == MPOL_PREFERRED_MANY ? -ENOTSUP : -ENXIO;
-    return fabosd__numa_is_absent(rc) ? 0 : rc;
+    return fabosd__numa_is_absent(&rc) ? 0 : rc;
 }
 
 int fabosd__numa_set_thread(enum fabosd_mem_mode mode, const struct fabosd_cpuset *nodes)

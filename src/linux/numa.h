@@ -7,7 +7,8 @@
 #include "topo/numa_sys.h"
 
 /* Whether a NUMA call gave `rc` because the kernel has none, so that all memory is node 0. An
- * emulator or a seccomp filter gives the same error on a machine with more nodes. */
-bool fabosd__numa_is_absent(int rc);
+ * emulator or a seccomp filter gives the same error on a machine with more nodes.
+ * If a shortage of memory or descriptors hides the answer, `*rc` becomes that error. */
+bool fabosd__numa_is_absent(int *rc);
 
 #endif

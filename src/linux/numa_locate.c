@@ -30,8 +30,8 @@ static int find_nodes(int nodes[BATCH], uintptr_t first, size_t count, size_t pa
     /* move_pages() cannot tell a hole from a page that was never written. */
     if (mincore(pages[0], count * page, resident) != 0)
         return errno == ENOMEM ? -EFAULT : fabosd__errno();
-    const int rc = move_pages(0, count, pages, NULL, nodes, 0) == 0 ? 0 : fabosd__errno();
-    if (!fabosd__numa_is_absent(rc))
+    int rc = move_pages(0, count, pages, NULL, nodes, 0) == 0 ? 0 : fabosd__errno();
+    if (!fabosd__numa_is_absent(&rc))
         return rc;
     for (size_t i = 0; i < count; i++)
         nodes[i] = resident[i] & 1 ? 0 : -1;

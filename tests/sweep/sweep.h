@@ -46,7 +46,7 @@ bool sweep_lasts(void);
 #define SWEEP_MARK "swept: " /* complete.sh looks for it in the program */
 
 extern char sweep_nothing;
-void sweep_arm(const char *operation, void *out, size_t size);
+void sweep_arm(const char *text, void *out, size_t size);
 bool sweep_stands(int64_t result);
 int64_t sweep_result(void);
 int64_t sweep_repeated(int64_t result);
