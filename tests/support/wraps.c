@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses,cert-dcl*) */
+/* NOLINTBEGIN(clang-analyzer-valist.Uninitialized): it misses va_start in a second compilation */
 /* clang-format off */
 WRAP64_VARIADIC(const char *, open, unsigned, (second & O_ACCMODE) != O_RDONLY || (second & O_CREAT), first)
 WRAP64_VARIADIC(int, fcntl, long, true, NULL)
@@ -45,4 +46,5 @@ WRAP(int, minherit, (void *a, size_t b, int c), (a, b, c), NULL, -1)
 WRAP(int, shm_rename, (const char *a, const char *b, int c), (a, b, c), b, -1)
 #endif
 /* clang-format on */
+/* NOLINTEND(clang-analyzer-valist.Uninitialized) */
 /* NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses,cert-dcl*) */

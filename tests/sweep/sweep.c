@@ -35,15 +35,15 @@ static const struct {
     {"", " freebsd_mincore mincore msync ", ENOMEM}, /* says that the range is not mapped */
     {"", " ftruncate ", ENOMEM},                     /* on FreeBSD, that there is no space */
     {"", " shm_unlink unlink ", EPERM},              /* that the file is another user's */
-    {"_memmon_", " write ", 0}, /* to the eventfd that stops its thread, which cannot fail */
+    {"_memmon_", " write ", 0},  /* to the eventfd that stops its thread, which cannot fail */
+    {"_pollset_", " fcntl ", 0}, /* F_GETFL, which fails only for a closed descriptor */
+    {"_open_udp", " fcntl ", 0}, /* the same */
 
     /* These are known to be reported wrongly. */
     {"_shm_", " fcntl open ", EINTR},
     {"_shm_", " flock fstat lstat ", EPERM},
     {"_shm_", " fstatat ", 0},
     {"_page_size", " open opendir read readdir ", 0},
-    {"_pollset_", " fcntl ", 0},
-    {"_open_udp", " fcntl ", 0},
     {"_memmon_", " open ", EINTR},
     {"_topo_open", " hwloc_topology_load hwloc_topology_set_synthetic ", 0},
     {"_topo_open", " hwloc_topology_set_xmlbuffer ", 0},
