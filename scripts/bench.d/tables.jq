@@ -50,6 +50,7 @@ def tables:
     [.rows[].contenders[].verdict // empty] as $verdicts
     | "",
       "Measured on \(.date) with `scripts/bench --publish`: \(hardware).",
+      "The load average before the run was \(.load_before); other work blurs the ratios near 1x.",
       "Compiler: \(.machine.compiler).",
       "Peers: \(.peers | to_entries | map("\(.key) \(.value)") | join(", ")).",
       "Targets met: \($verdicts | map(select(. == "met")) | length) of \($verdicts | length).",
