@@ -16,8 +16,8 @@ static void plan(const void *ranks, uint64_t count)
     const struct fabosd_plan_opts opts = {.flags = FABOSD_PLAN_OVERSUBSCRIBE};
     while (count--) {
         struct fabosd_plan *made = NULL;
-        BENCH_CHECK(fabosd_plan_make(&made, topo, *(const int *)ranks, &opts, NULL) == 0);
-        fabosd_plan_free(made);
+        BENCH_CHECK(fabosd_plan_open(&made, topo, *(const int *)ranks, &opts, NULL) == 0);
+        fabosd_plan_close(made);
     }
 }
 

@@ -5,14 +5,16 @@
  * Results   0 or a count, or -errno with the real cause. A feature that the OS lacks is -ENOSYS.
  *           Outputs change only on success, except diagnostics; a text buffer is empty after a
  *           failure. Pointers must be valid unless marked "or NULL".
+ * Arguments What a call makes or describes comes first, as `out`; a handle that it acts on comes
+ *           next, and options and diagnostics last. Bytes count in size_t, other things in int.
  * Options   Zero means default, and NULL means all defaults. An unknown flag is -EINVAL. Structs
  *           grow at their end, so initialise them with {0} or by field name.
  * Timeouts  Nanoseconds on the monotonic clock. Negative waits forever, 0 never blocks, and a
  *           timeout never fires early. Signals do not end a wait.
  * Threads   Any thread may make any call. Nothing may use a handle during or after its close.
  *           Do not cancel a thread inside a call.
- * Handles   Closing NULL is allowed. Every descriptor is close-on-exec. A forked child may close
- *           what it inherited without harm to the parent.
+ * Handles   Each ends with a call named "close", which takes NULL too. Every descriptor is
+ *           close-on-exec. A forked child may close what it inherited without harm to the parent.
  */
 #ifndef FABOSD_H
 #define FABOSD_H
@@ -32,6 +34,7 @@ extern "C" {
 
 #include "fabosd/cpuset.h"
 #include "fabosd/log.h"
+#include "fabosd/octets.h"
 #include "fabosd/pages.h"
 #include "fabosd/sync.h"
 

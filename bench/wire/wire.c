@@ -61,7 +61,7 @@ static void connect_all(uint64_t wires)
     const uint64_t first = established / 2;
     uint64_t wire;
     for (uint64_t tag = first; tag < first + wires; tag++)
-        BENCH_CHECK(fabosd_wire_connect(client, &wire, &address, tag, &our_side) == 0);
+        BENCH_CHECK(fabosd_wire_connect(&wire, client, &address, tag, &our_side) == 0);
     while (established < 2 * (first + wires)) {
         (void)fabosd_wireup_progress(client);
         (void)fabosd_wireup_progress(server);

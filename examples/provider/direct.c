@@ -14,7 +14,7 @@ enum {
 static struct fabosd_peer *peer_of(struct flow *flow)
 {
     if (flow->peer == NULL && flow->channel != NULL)
-        (void)fabosd_channel_peer(flow->channel, &flow->peer);
+        (void)fabosd_channel_peer(&flow->peer, flow->channel);
     return flow->peer;
 }
 

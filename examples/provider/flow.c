@@ -96,7 +96,7 @@ int flow_connect(struct flow **out, struct endpoint *endpoint, fi_addr_t destina
 static int take_ring(struct flow *flow)
 {
     const struct fabosd_shm_opts opts = {.min_size = sizeof *flow->ring};
-    const int rc = fabosd_channel_receive_shm(flow->channel, &flow->shm, &opts);
+    const int rc = fabosd_channel_receive_shm(&flow->shm, flow->channel, &opts);
     if (rc == 0)
         flow->ring = fabosd_shm_addr(flow->shm);
     else if (rc != -FI_EAGAIN)

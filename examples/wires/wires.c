@@ -142,7 +142,7 @@ static void start(struct program *program, struct fabosd_wireup *wireup)
         return;
     }
     const struct fabosd_wire_opts opts = our_side(program);
-    const int rc = fabosd_wire_connect(wireup, &program->own_wire, &program->remote, 0, &opts);
+    const int rc = fabosd_wire_connect(&program->own_wire, wireup, &program->remote, 0, &opts);
     if (rc == -EINVAL)
         program->status = fail(EXIT_USAGE, "cannot connect", "that is not one listener's address");
     else if (rc < 0)

@@ -20,8 +20,12 @@ struct fabosd_listener;
  * -EMFILE, -ENFILE. */
 int fabosd_listener_open(struct fabosd_listener **out, const char *name /* or NULL */);
 void fabosd_listener_close(struct fabosd_listener *listener);
+
+/* The name to connect to, valid for the listener's life. */
 const char *fabosd_listener_name(const struct fabosd_listener *listener);
-int fabosd_listener_fd(const struct fabosd_listener *listener); /* readable: accept */
+
+/* Readable while a channel waits to be accepted. */
+int fabosd_listener_fd(const struct fabosd_listener *listener);
 
 /* The channel can be used at once, before the listener has accepted it.
  * Errors: -ECONNREFUSED if nobody listens; -EAGAIN if too many wait to be accepted (the BSDs and
@@ -39,7 +43,7 @@ int fabosd_channel_fd(const struct fabosd_channel *channel);
 /* Opens the process that made the other end.
  * Errors: those of fabosd_peer_open(); -ESRCH also if that end has gone or its process cannot be
  * seen from here; -ENOSYS where sockets do not tell, which is everywhere but on Linux. */
-int fabosd_channel_peer(const struct fabosd_channel *channel, struct fabosd_peer **out);
+int fabosd_channel_peer(struct fabosd_peer **out, const struct fabosd_channel *channel);
 
 /* Hands over a segment, which stays the caller's too. Make it with FABOSD_SHM_KEEP if it must
  * arrive even after its owner has gone. Errors: -ECONNRESET if the other end has gone; -EAGAIN. */
@@ -49,7 +53,7 @@ int fabosd_channel_send_shm(struct fabosd_channel *channel, const struct fabosd_
  * first, this uses it up and gives -EBADMSG.
  * Errors: -EAGAIN if none has come yet; -ECONNRESET if none will; -EMFILE and those of
  * fabosd_shm_attach_fd(), after which the segment is lost. */
-int fabosd_channel_receive_shm(struct fabosd_channel *channel, struct fabosd_shm **out,
+int fabosd_channel_receive_shm(struct fabosd_shm **out, struct fabosd_channel *channel,
                                const struct fabosd_shm_opts *opts);
 
 /* Makes the other end's descriptor readable until it drains. Signals merge. Errors: -ECONNRESET. */

@@ -6,8 +6,7 @@
 #define FABOSD_CPUSET_INPUT_MAX 1048576 /* longest text that parses, in bytes */
 #define FABOSD_CPUSET_TEXT_MAX  27000   /* a buffer that holds any set in any format */
 
-/* Copy by assignment. All zero is the empty set. Threads may share a set that none of them writes.
- */
+/* Copy by assignment. All zero is the empty set. Threads may share one that nobody writes. */
 struct fabosd_cpuset {
     uint64_t words[FABOSD_CPU_MAX / 64];
 };
@@ -62,6 +61,7 @@ void fabosd_cpuset_and(struct fabosd_cpuset *out, const struct fabosd_cpuset *a,
 void fabosd_cpuset_minus(struct fabosd_cpuset *out, const struct fabosd_cpuset *a,
                          const struct fabosd_cpuset *b);
 
+/* Whether a set has no member, lies within another, has the same members, or shares one. */
 bool fabosd_cpuset_is_empty(const struct fabosd_cpuset *set);
 bool fabosd_cpuset_is_subset(const struct fabosd_cpuset *part, const struct fabosd_cpuset *whole);
 bool fabosd_cpuset_equal(const struct fabosd_cpuset *a, const struct fabosd_cpuset *b);

@@ -11,10 +11,10 @@
 /* Sends bytes with copies of `count` descriptors, which stay the caller's. Returns how many bytes
  * went. Only a stream takes fewer than `size`: the descriptors have then gone, so send the rest
  * without them. After a failure nothing went. Never raises SIGPIPE.
- * Errors: -EINVAL above FABOSD_FDS_MAX; -EBADF; -EAFNOSUPPORT for descriptors on another kind of
- * socket; -EPIPE if the other end is closed. */
+ * Errors: -EINVAL for a count below 0 or above FABOSD_FDS_MAX; -EBADF; -EAFNOSUPPORT for
+ * descriptors on another kind of socket; -EPIPE if the other end is closed. */
 ssize_t fabosd_fds_send(int sock, const void *data, size_t size, const int *fds /* or NULL */,
-                        size_t count, int64_t timeout_ns);
+                        int count, int64_t timeout_ns);
 
 /* Receives one message, or up to `size` bytes of a stream, and returns the number of bytes. `count`
  * goes in as the room in `fds` and comes out as the number received, which the caller closes. They
@@ -22,7 +22,7 @@ ssize_t fabosd_fds_send(int sock, const void *data, size_t size, const int *fds 
  * Errors: -EPIPE at the end of a connection; -EMSGSIZE if a message's bytes or descriptors exceed
  * the room; -EMFILE if the process could not take them all. The last two consume the message,
  * overwrite `data`, and leave none of its descriptors open. */
-ssize_t fabosd_fds_receive(int sock, void *data, size_t size, int *fds /* or NULL */, size_t *count,
+ssize_t fabosd_fds_receive(int sock, void *data, size_t size, int *fds /* or NULL */, int *count,
                            int64_t timeout_ns);
 
 #endif

@@ -15,14 +15,14 @@ ssize_t fabosd_file_read(const char *dir /* or NULL */, const char *name, char *
 
 /* Reads one integer: decimal (also with leading zeros) or 0x hexadecimal, with an optional sign
  * and white space around it. Errors: -EINVAL, -ERANGE, -EOVERFLOW from 128 bytes up. */
-int fabosd_file_read_int(const char *dir /* or NULL */, const char *name, int64_t *out);
+int fabosd_file_read_int(int64_t *out, const char *dir /* or NULL */, const char *name);
 
 /* Reads a CPU set, with the forms, limit and errors of fabosd_cpuset_parse(). */
-int fabosd_file_read_cpuset(const char *dir /* or NULL */, const char *name,
-                            struct fabosd_cpuset *out);
+int fabosd_file_read_cpuset(struct fabosd_cpuset *out, const char *dir /* or NULL */,
+                            const char *name);
 
 /* Reads a file of unknown size, unchanged, into a new NUL-terminated buffer that the caller frees
  * with free(). Returns its length. Errors: -EFBIG for more than `limit` bytes, -ENOMEM. */
-ssize_t fabosd_file_load(const char *dir /* or NULL */, const char *name, size_t limit, char **out);
+ssize_t fabosd_file_load(char **out, const char *dir /* or NULL */, const char *name, size_t limit);
 
 #endif

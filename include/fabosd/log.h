@@ -35,6 +35,6 @@ struct fabosd_setting {
 };
 
 /* Describes the setting at `index`, counted from 0; -ENOENT past the last. */
-int fabosd_setting_at(struct fabosd_setting *out, size_t index);
+int fabosd_setting_at(struct fabosd_setting *out, int index);
 
 #endif

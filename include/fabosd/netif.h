@@ -2,11 +2,13 @@
 #ifndef FABOSD_NETIF_H
 #define FABOSD_NETIF_H
 
-#define FABOSD_NETIF_UP       0x1U /* switched on */
-#define FABOSD_NETIF_RUNNING  0x2U /* and the driver reports it ready for traffic */
-#define FABOSD_NETIF_LOOPBACK 0x4U
+enum fabosd_netif_flag {
+    FABOSD_NETIF_UP = 1 << 0,      /* switched on */
+    FABOSD_NETIF_RUNNING = 1 << 1, /* and the driver reports it ready for traffic */
+    FABOSD_NETIF_LOOPBACK = 1 << 2 /* reaches only this machine */
+};
 
-#define FABOSD_SPEED_UNKNOWN ((int64_t)-1)
+#define FABOSD_NETIF_SPEED_UNKNOWN ((int64_t)-1) /* as always on the generic layer */
 
 struct fabosd_netif_address {
     int family;        /* AF_INET or AF_INET6 */
@@ -16,11 +18,11 @@ struct fabosd_netif_address {
 
 struct fabosd_netif {
     char name[16];
-    unsigned index; /* also the scope of its link-local addresses */
+    uint32_t index; /* also the scope of its link-local addresses */
     uint32_t flags;
-    int64_t bits_per_second; /* or FABOSD_SPEED_UNKNOWN, as always on the generic layer */
+    int64_t bits_per_second; /* or FABOSD_NETIF_SPEED_UNKNOWN */
     const struct fabosd_netif_address *addresses;
-    size_t address_count;
+    int address_count;
 };
 
 /* Describes the interfaces of the caller's network namespace by rising index, also those that are

@@ -5,7 +5,7 @@
 /* A buffer of this size holds the text of `count` octets. */
 #define FABOSD_OCTETS_TEXT_SIZE(count) (3 * (count) + 1)
 
-/* Returns the length of the text. Errors: -ENOSPC. */
+/* Writes the octets as terminated text and returns its length. Errors: -EOVERFLOW. */
 int fabosd_octets_format(const void *octets, size_t count, char *buf, size_t size);
 
 /* Returns the number of octets, which is at least 1. Each is two hex digits of either case. Blanks

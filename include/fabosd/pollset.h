@@ -6,10 +6,12 @@
  * pipe on the generic layer. A forked child shares it, so it also works between processes. */
 struct fabosd_wakeup;
 
-/* Errors: -ENOMEM, -EMFILE, -ENFILE. */
+/* Makes one that has not been signalled. Errors: -ENOMEM, -EMFILE, -ENFILE. */
 int fabosd_wakeup_open(struct fabosd_wakeup **out);
 void fabosd_wakeup_close(struct fabosd_wakeup *wakeup);
-int fabosd_wakeup_fd(const struct fabosd_wakeup *wakeup); /* the handle keeps and closes it */
+
+/* The descriptor to wait for, which the handle keeps and closes. */
+int fabosd_wakeup_fd(const struct fabosd_wakeup *wakeup);
 
 /* Never blocks, keeps errno and is async-signal-safe. Signals merge. */
 int fabosd_wakeup_signal(struct fabosd_wakeup *wakeup);
@@ -63,7 +65,8 @@ struct fabosd_pollset_opts {
     struct fabosd_lock lock; /* all zero: a mutex of the set's own */
 };
 
-/* Errors: -ENOSYS for a backend that this OS lacks; -EINVAL for half a lock bundle, a bundle on a
+/* Makes an empty set.
+ * Errors: -ENOSYS for a backend that this OS lacks; -EINVAL for half a lock bundle, a bundle on a
  * single-threaded set, or a bad FABOSD_POLL_BACKEND; -ENOMEM, -EMFILE, -ENFILE. With
  * FABOSD_POLLSET_REQUIRE_SPIN also -ENOSYS if the backend or the kernel lacks the means, and -EPERM
  * or -EACCES if they are denied. */
@@ -99,7 +102,7 @@ int fabosd_pollset_mod(struct fabosd_pollset *set, int fd, uint32_t events, void
 int fabosd_pollset_del(struct fabosd_pollset *set, int fd);
 
 /* Looks a registration up; `out->events` is what it asks for of IN and OUT. Errors: -ENOENT. */
-int fabosd_pollset_get(struct fabosd_pollset *set, int fd, struct fabosd_event *out);
+int fabosd_pollset_get(struct fabosd_event *out, struct fabosd_pollset *set, int fd);
 
 /* Stores up to `max` events (at most 65,535), one per descriptor, and returns their number. With
  * more ready than that, all get their turn (on kqueue, IN and OUT each get their own). Returns 0

@@ -108,15 +108,18 @@ int fabosd_shm_publish(struct fabosd_shm *shm);
  * -EPERM except in the creating process. */
 int fabosd_shm_unlink(struct fabosd_shm *shm);
 
-/* Unmaps. In the creating process it also unlinks, unless the segment is kept. NULL is allowed. */
+/* Unmaps. In the creating process it also unlinks, unless the segment is kept. */
 void fabosd_shm_close(struct fabosd_shm *shm);
 
+/* Where the segment is mapped, and its size as given to create. */
 void *fabosd_shm_addr(const struct fabosd_shm *shm);
-size_t fabosd_shm_size(const struct fabosd_shm *shm); /* as given to create */
-int fabosd_shm_fd(const struct fabosd_shm *shm);      /* the handle keeps and closes it */
+size_t fabosd_shm_size(const struct fabosd_shm *shm);
+
+/* The segment's descriptor, which the handle keeps and closes. */
+int fabosd_shm_fd(const struct fabosd_shm *shm);
 
 /* Describes the segment as it is now. */
-int fabosd_shm_query(const struct fabosd_shm *shm, struct fabosd_shm_info *out);
+int fabosd_shm_query(struct fabosd_shm_info *out, const struct fabosd_shm *shm);
 
 /* Returns 1 if the owner lives, 0 if it is gone, and -ENOTSUP if there is no telling. */
 int fabosd_shm_owner_alive(const struct fabosd_shm *shm);

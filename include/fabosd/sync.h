@@ -17,7 +17,7 @@ struct fabosd_lock fabosd_lock_from_mutex(pthread_mutex_t *mutex);
 /* A condition variable whose timed wait ignores steps of the wall clock. */
 struct fabosd_cond;
 
-/* Errors: -ENOMEM, -EAGAIN. */
+/* Makes one, and ends one on which nobody waits. Errors: -ENOMEM, -EAGAIN. */
 int fabosd_cond_open(struct fabosd_cond **out);
 void fabosd_cond_close(struct fabosd_cond *cond);
 

@@ -18,6 +18,7 @@ struct fabosd_threads_opts {
     size_t stack_size; /* bytes for the body; 0 leaves it to the system */
 };
 
+/* What each thread runs once the gate is open. `index` counts the threads from 0. */
 typedef void fabosd_thread_body(void *arg, int index);
 
 /* Starts `count` threads, and returns when each is named, bound and waiting at the gate. The
@@ -53,6 +54,6 @@ struct fabosd_thread_info {
  * caller frees with free(). Returns their number. It may miss some while threads start or end.
  * Errors: -ESRCH, also for a zombie; -EPERM; -ENOMEM; -ENOTSUP on Linux without a /proc of the
  * caller's PID namespace; -ENOSYS on the generic layer. */
-int fabosd_process_threads(struct fabosd_thread_info **out, pid_t pid);
+int fabosd_thread_list(struct fabosd_thread_info **out, pid_t pid);
 
 #endif

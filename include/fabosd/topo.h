@@ -1,4 +1,4 @@
-/* The machine's layout, selectors and the rank planner. Part of <fabosd.h>; link fabosd-topo. */
+/* The machine's layout, selectors and rank plans. Part of <fabosd.h>; link libfabosd-topo. */
 #ifndef FABOSD_TOPO_H
 #define FABOSD_TOPO_H
 
@@ -74,7 +74,7 @@ struct fabosd_device {
 
 /* Describes the network, RDMA or GPU device at `index`, counted from 0; -ENOENT past the last.
  * More errors: those of fabosd_topo_open(). */
-int fabosd_device_at(struct fabosd_device *out, struct fabosd_topo *topo, size_t index);
+int fabosd_device_at(struct fabosd_device *out, struct fabosd_topo *topo, int index);
 
 /* Finds a device by any of its names, or by PCI address with or without the domain.
  * Errors: -ENODEV, with a message that lists the known devices; those of fabosd_topo_open(). */
@@ -97,7 +97,7 @@ struct fabosd_select_opts {
     const struct fabosd_cpuset *exclude; /* taken away last */
 };
 
-/* Resolves a CPU set of fabosd_cpuset_parse(), or a union of selectors (see docs/selectors.md):
+/* Resolves a CPU set of fabosd_cpuset_parse(), or a union of selectors (see fabosd(1)):
  *
  *   all  +0-3  cpu:4-7  isolated  node:1  package:0  l3:2  core:0-3  node:1.core:0-3
  *   near:mlx5_0  kind:performance  kind:efficiency
@@ -110,12 +110,11 @@ struct fabosd_select_opts {
  * an index that does not exist; -ENOTSUP if the machine does not tell what was asked, such as a
  * device's locality; -ENXIO for an empty result, unless the text is itself the empty set. */
 int fabosd_select(struct fabosd_cpuset *out, const char *text,
-                  const struct fabosd_select_opts *opts /* or NULL */,
-                  struct fabosd_error *err /* or NULL */);
+                  const struct fabosd_select_opts *opts, struct fabosd_error *err /* or NULL */);
 
 /* ---- Rank plans ---- */
 
-#define FABOSD_PLAN_RANKS_MAX 8192
+#define FABOSD_PLAN_RANKS_MAX 8192 /* ranks in one plan */
 
 enum fabosd_plan_flag {
     FABOSD_PLAN_OVERSUBSCRIBE = 1 << 0 /* let ranks share cores if there are too few */
@@ -142,15 +141,14 @@ struct fabosd_plan {
     char **warnings; /* lines for a person, safe to print on a terminal */
 };
 
-/* Gives each of `ranks` ranks whole cores, by the rules in docs/selectors.md. The same input always
+/* Gives each of `ranks` ranks whole cores, by the rules in fabosd(1). The same input always
  * gives the same plan, so each rank can make it alone and take its row. An offset in `err` counts
  * in `near`.
  *
  * Errors: -EINVAL; -ENOSPC for too few cores; -ENXIO if `cpus` is empty or not all allowed; those
  * of fabosd_device_find(). */
-int fabosd_plan_make(struct fabosd_plan **out, struct fabosd_topo *topo, int ranks,
-                     const struct fabosd_plan_opts *opts /* or NULL */,
-                     struct fabosd_error *err /* or NULL */);
-void fabosd_plan_free(struct fabosd_plan *plan);
+int fabosd_plan_open(struct fabosd_plan **out, struct fabosd_topo *topo, int ranks,
+                     const struct fabosd_plan_opts *opts, struct fabosd_error *err /* or NULL */);
+void fabosd_plan_close(struct fabosd_plan *plan);
 
 #endif

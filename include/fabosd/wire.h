@@ -2,8 +2,6 @@
 #ifndef FABOSD_WIRE_H
 #define FABOSD_WIRE_H
 
-#include "octets.h"
-
 /* A wireup keeps wires to other wireups, over one UDP socket or a transport of the caller's. There
  * is one wire at a time for each peer address and tag, whichever side asks for it. It does not
  * authenticate or encrypt. No call blocks. In a forked child the only valid call is close.
@@ -13,7 +11,7 @@
 struct fabosd_wireup;
 
 #define FABOSD_WIRE_DATA_MAX     1024 /* bytes of a fabric address */
-#define FABOSD_WIRE_DATAGRAM_MAX 1232
+#define FABOSD_WIRE_DATAGRAM_MAX 1232 /* bytes of the longest message, in any format version */
 
 /* Where a wireup is reached. For UDP: 4 or 6, the port, the IP address, and for IPv6 a scope id of
  * 4 bytes; all big-endian. */
@@ -22,8 +20,10 @@ struct fabosd_wire_address {
     uint8_t bytes[31];
 };
 
-/* Errors: -EAFNOSUPPORT; -EINVAL if `size` is too small for the family. */
 struct sockaddr;
+
+/* Converts an IPv4 or IPv6 socket address.
+ * Errors: -EAFNOSUPPORT; -EINVAL if `size` is too small for the family. */
 int fabosd_wire_address_from_sockaddr(struct fabosd_wire_address *out,
                                       const struct sockaddr *address, size_t size);
 
@@ -107,7 +107,7 @@ struct fabosd_wire_opts {
  * peers on its own link, whatever their scope id.
  * Errors: -EINVAL for an address that is malformed or names no single peer; -EAFNOSUPPORT for the
  * other IP family; -EMSGSIZE; -ENOMEM; -ESHUTDOWN during the wireup's close. */
-int fabosd_wire_connect(struct fabosd_wireup *wireup, uint64_t *wire,
+int fabosd_wire_connect(uint64_t *wire, struct fabosd_wireup *wireup,
                         const struct fabosd_wire_address *peer, uint64_t tag,
                         const struct fabosd_wire_opts *opts);
 
@@ -134,7 +134,8 @@ struct fabosd_wireup_stats {
     uint64_t no_room;     /* past the half-open cap, or out of memory */
 };
 
-void fabosd_wireup_stats(struct fabosd_wireup *wireup, struct fabosd_wireup_stats *out);
+/* Takes the counters, all at one moment. */
+void fabosd_wireup_stats(struct fabosd_wireup_stats *out, struct fabosd_wireup *wireup);
 
 /* ---- The state machine alone, for another transport or a simulation ---- */
 
@@ -154,7 +155,8 @@ struct fabosd_wire_transport {
     uint64_t seed[2]; /* all zero: from the OS. No two wireups may share one, also not in turn. */
 };
 
-/* Errors: -EINVAL for options as above or no `send`; -ENOMEM; those of getentropy(3). */
+/* Opens a wireup that does no I/O of its own: give it datagrams with fabosd_wireup_receive().
+ * Errors: -EINVAL for options as above or no `send`; -ENOMEM; those of getentropy(3). */
 int fabosd_wireup_open(struct fabosd_wireup **out, const struct fabosd_wire_transport *transport,
                        const struct fabosd_wireup_opts *opts);
 

@@ -7,7 +7,7 @@
 #define BOM   "\xef\xbb\xbf"
 #define SPACE " \t\n\v\f\r"
 
-int fabosd_file_read_int(const char *dir, const char *name, int64_t *out)
+int fabosd_file_read_int(int64_t *out, const char *dir, const char *name)
 {
     char text[128];
     const ssize_t length = fabosd_file_read(dir, name, text, sizeof text);
@@ -30,10 +30,10 @@ int fabosd_file_read_int(const char *dir, const char *name, int64_t *out)
     return 0;
 }
 
-int fabosd_file_read_cpuset(const char *dir, const char *name, struct fabosd_cpuset *out)
+int fabosd_file_read_cpuset(struct fabosd_cpuset *out, const char *dir, const char *name)
 {
     char *text = NULL;
-    const ssize_t length = fabosd_file_load(dir, name, FABOSD_CPUSET_INPUT_MAX, &text);
+    const ssize_t length = fabosd_file_load(&text, dir, name, FABOSD_CPUSET_INPUT_MAX);
     if (length < 0)
         return length == -EFBIG ? -E2BIG : (int)length;
 

@@ -13,7 +13,7 @@ int fabosd_octets_format(const void *octets, size_t count, char *buf, size_t siz
     if (size > 0)
         buf[0] = '\0';
     if (size == 0 || count > size / 3 || count > INT_MAX / 3)
-        return -ENOSPC;
+        return -EOVERFLOW;
     const uint8_t *bytes = octets;
     for (size_t i = 0; i < count; i++) {
         buf[3 * i] = digits[bytes[i] >> 4];

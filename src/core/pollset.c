@@ -202,7 +202,7 @@ int fabosd_pollset_del(struct fabosd_pollset *set, int fd)
     return rc;
 }
 
-int fabosd_pollset_get(struct fabosd_pollset *set, int fd, struct fabosd_event *out)
+int fabosd_pollset_get(struct fabosd_event *out, struct fabosd_pollset *set, int fd)
 {
     fabosd__pollset_lock(set);
     const struct fabosd__poll_slot *slot = fabosd__poll_find(&set->table, fd);

@@ -62,9 +62,9 @@ int fabosd__setting_choice(enum fabosd__setting id)
     return strcmp(settings[id].choices, THREE_WAY) == 0 ? three_way_number(value) : -EINVAL;
 }
 
-int fabosd_setting_at(struct fabosd_setting *out, size_t index)
+int fabosd_setting_at(struct fabosd_setting *out, int index)
 {
-    if (index >= FABOSD__COUNT(settings))
+    if (index < 0 || index >= (int)FABOSD__COUNT(settings))
         return -ENOENT;
     *out = (struct fabosd_setting){
         .name = settings[index].name,

@@ -115,7 +115,7 @@ int fabosd__shm_find(struct fabosd__shm_facts *facts, const char *path, uint32_t
     return rc;
 }
 
-int fabosd_shm_query(const struct fabosd_shm *shm, struct fabosd_shm_info *out)
+int fabosd_shm_query(struct fabosd_shm_info *out, const struct fabosd_shm *shm)
 {
     struct fabosd__shm_facts facts;
     const int rc = fabosd__shm_inspect(&facts, shm->object.fd);

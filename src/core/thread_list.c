@@ -25,7 +25,7 @@ static int add_bindings(struct fabosd_thread_info *threads, int count)
     return kept > 0 ? kept : -ESRCH;
 }
 
-int fabosd_process_threads(struct fabosd_thread_info **out, pid_t pid)
+int fabosd_thread_list(struct fabosd_thread_info **out, pid_t pid)
 {
     struct fabosd_thread_info *threads = NULL;
     int count = pid < 0 ? -ESRCH : fabosd__thread_facts(&threads, pid);

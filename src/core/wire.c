@@ -128,7 +128,7 @@ static int connect_locked(struct fabosd__wire_step *step, uint64_t *handle,
     return rc;
 }
 
-int fabosd_wire_connect(struct fabosd_wireup *wireup, uint64_t *wire,
+int fabosd_wire_connect(uint64_t *wire, struct fabosd_wireup *wireup,
                         const struct fabosd_wire_address *peer, uint64_t tag,
                         const struct fabosd_wire_opts *opts)
 {
@@ -259,7 +259,7 @@ int64_t fabosd_wireup_next_deadline(struct fabosd_wireup *wireup)
     return due > now ? due - now : 0;
 }
 
-void fabosd_wireup_stats(struct fabosd_wireup *wireup, struct fabosd_wireup_stats *out)
+void fabosd_wireup_stats(struct fabosd_wireup_stats *out, struct fabosd_wireup *wireup)
 {
     lock(wireup);
     *out = wireup->stats;

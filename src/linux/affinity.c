@@ -70,7 +70,7 @@ int fabosd__affinity_limit(struct fabosd_cpuset *out, pid_t tid)
 
 int fabosd_cpus_online(struct fabosd_cpuset *out)
 {
-    return fabosd_file_read_cpuset("/sys/devices/system/cpu", "online", out);
+    return fabosd_file_read_cpuset(out, "/sys/devices/system/cpu", "online");
 }
 
 pid_t fabosd_current_tid(void)

@@ -33,7 +33,7 @@ bool fabosd__numa_is_absent(int *rc)
     struct fabosd_cpuset online;
     if (*rc != -ENOSYS)
         return false;
-    const int found = fabosd_file_read_cpuset(NODE_DIR, "online", &online);
+    const int found = fabosd_file_read_cpuset(&online, NODE_DIR, "online");
     if (is_shortage(found))
         *rc = found;
     return found == -ENOENT || (found == 0 && fabosd_cpuset_equal(&online, &node_zero));
@@ -56,7 +56,7 @@ static int allowed_by_proc(struct fabosd_cpuset *out)
 {
     static const char key[] = "\nMems_allowed_list:";
     char *text = NULL;
-    const ssize_t length = fabosd_file_load("/proc/thread-self", "status", 1 << 20, &text);
+    const ssize_t length = fabosd_file_load(&text, "/proc/thread-self", "status", 1 << 20);
     if (length < 0)
         return (int)length;
     int rc = -ENOENT; /* a kernel without cpusets */
@@ -80,7 +80,7 @@ int fabosd_mem_nodes_allowed(struct fabosd_cpuset *out)
     /* A seccomp profile that forbids policies forbids the question too. */
     int found = rc == 0 ? 0 : allowed_by_proc(out);
     if (found != 0 && !is_shortage(found))
-        found = fabosd_file_read_cpuset(NODE_DIR, "has_memory", out);
+        found = fabosd_file_read_cpuset(out, NODE_DIR, "has_memory");
     return found == 0 || is_shortage(found) ? found : rc;
 }
 
@@ -91,8 +91,8 @@ int fabosd__numa_nodes(struct fabosd_cpuset *existing, struct fabosd_cpuset *wit
         *existing = *with_memory = node_zero;
         return 0;
     }
-    rc = fabosd_file_read_cpuset(NODE_DIR, "online", existing);
-    return rc != 0 ? rc : fabosd_file_read_cpuset(NODE_DIR, "has_memory", with_memory);
+    rc = fabosd_file_read_cpuset(existing, NODE_DIR, "online");
+    return rc != 0 ? rc : fabosd_file_read_cpuset(with_memory, NODE_DIR, "has_memory");
 }
 
 static struct mask mask_of(const struct fabosd_cpuset *nodes)

@@ -82,7 +82,7 @@ static int add_mappings(struct fabosd_mem_usage *usage, const char *dir)
 {
     char *text = NULL;
     char *rest = NULL;
-    const ssize_t length = fabosd_file_load(dir, "numa_maps", TEXT_LIMIT, &text);
+    const ssize_t length = fabosd_file_load(&text, dir, "numa_maps", TEXT_LIMIT);
     if (length < 0)
         return (int)length;
     for (char *line = strtok_r(text, "\n", &rest); line != NULL; line = strtok_r(NULL, "\n", &rest))

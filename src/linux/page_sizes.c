@@ -48,7 +48,7 @@ int fabosd__reserved_page_size(size_t *size)
         return (reserved_sizes() & *size) != 0 ? 0 : -ENOTSUP;
 
     char *text = NULL;
-    const ssize_t length = fabosd_file_load("/proc", "meminfo", 1 << 16, &text);
+    const ssize_t length = fabosd_file_load(&text, "/proc", "meminfo", 1 << 16);
     if (length < 0)
         return length == -ENOENT ? -ENOTSUP : (int)length;
     const char *line = strstr(text, "Hugepagesize:");

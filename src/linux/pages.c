@@ -59,7 +59,7 @@ int fabosd__reserved_populate(void *addr, size_t size, size_t page_size)
 size_t fabosd__pmd_size(void)
 {
     int64_t size = 0;
-    (void)fabosd_file_read_int(FABOSD__THP_DIR, "hpage_pmd_size", &size);
+    (void)fabosd_file_read_int(&size, FABOSD__THP_DIR, "hpage_pmd_size");
     return size > 0 && fabosd__is_power_of_two((size_t)size) ? (size_t)size : 0;
 }
 

@@ -54,7 +54,7 @@ static const char *obstacle(pid_t pid)
                    ? "it belongs to another user or group, and this process lacks CAP_SYS_PTRACE"
                    : "it is not dumpable, or has privileges that this process lacks";
     int64_t scope = 0;
-    (void)fabosd_file_read_int("/proc/sys/kernel/yama", "ptrace_scope", &scope);
+    (void)fabosd_file_read_int(&scope, "/proc/sys/kernel/yama", "ptrace_scope");
     switch (scope) {
     case 0:
         return "a security module such as SELinux or AppArmor seems to forbid it";

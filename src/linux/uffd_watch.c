@@ -56,7 +56,7 @@ static int check_room(void)
 {
     if (state.until_census-- <= 0) {
         int64_t limit = DEFAULT_MAP_LIMIT;
-        (void)fabosd_file_read_int("/proc/sys/vm", "max_map_count", &limit);
+        (void)fabosd_file_read_int(&limit, "/proc/sys/vm", "max_map_count");
         const int count = fabosd__mappings_count();
         if (count < 0)
             return count;

@@ -32,13 +32,13 @@ int fabosd__devices(const struct fabosd__devices **out, struct fabosd_topo *topo
     return rc;
 }
 
-int fabosd_device_at(struct fabosd_device *out, struct fabosd_topo *topo, size_t index)
+int fabosd_device_at(struct fabosd_device *out, struct fabosd_topo *topo, int index)
 {
     const struct fabosd__devices *devices = NULL;
     const int rc = fabosd__devices(&devices, topo, NULL);
     if (rc != 0)
         return rc;
-    for (size_t i = 0; i < devices->count; i++) {
+    for (size_t i = 0; i < devices->count && index >= 0; i++) {
         if (devices->all[i].is.kinds != 0 && index-- == 0) {
             *out = devices->all[i].is;
             return 0;

@@ -114,7 +114,7 @@ static int check_request(int ranks, const struct fabosd_plan_opts *opts, struct 
     return 0;
 }
 
-int fabosd_plan_make(struct fabosd_plan **out, struct fabosd_topo *topo, int ranks,
+int fabosd_plan_open(struct fabosd_plan **out, struct fabosd_topo *topo, int ranks,
                      const struct fabosd_plan_opts *opts, struct fabosd_error *err)
 {
     static const struct fabosd_plan_opts defaults;

@@ -142,11 +142,11 @@ int fabosd__plan_report(struct fabosd_plan **out, const struct fabosd__planner *
     if (rc == 0)
         *out = &report->plan;
     else
-        fabosd_plan_free(&report->plan);
+        fabosd_plan_close(&report->plan);
     return rc;
 }
 
-void fabosd_plan_free(struct fabosd_plan *plan)
+void fabosd_plan_close(struct fabosd_plan *plan)
 {
     struct report *report = (struct report *)plan;
     if (plan == NULL)

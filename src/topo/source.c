@@ -58,7 +58,7 @@ static int check_xml(const char *xml, const char *path, struct fabosd_error *err
 static int load_file(hwloc_topology_t hwloc, const char *path, struct fabosd_error *err)
 {
     char *xml = NULL;
-    const ssize_t size = fabosd_file_load(NULL, path, (size_t)XML_MIB_MAX << 20, &xml);
+    const ssize_t size = fabosd_file_load(&xml, NULL, path, (size_t)XML_MIB_MAX << 20);
     if (size == -EFBIG)
         return FABOSD__FAIL(err, -EFBIG, 0, "%.120s is larger than %d MiB", path, XML_MIB_MAX);
     if (size < 0)

@@ -38,12 +38,12 @@ int fabosd_channel_send_shm(struct fabosd_channel *channel, const struct fabosd_
     return translate(fabosd_fds_send(channel->fd, "", 1, &fd, 1, 0));
 }
 
-int fabosd_channel_receive_shm(struct fabosd_channel *channel, struct fabosd_shm **out,
+int fabosd_channel_receive_shm(struct fabosd_shm **out, struct fabosd_channel *channel,
                                const struct fabosd_shm_opts *opts)
 {
     char byte;
     int fd = -1;
-    size_t count = 1;
+    int count = 1;
     int rc = translate(fabosd_fds_receive(channel->fd, &byte, 1, &fd, &count, 0));
     if (rc != 0)
         return rc;
@@ -64,7 +64,7 @@ int fabosd_channel_drain(struct fabosd_channel *channel)
 {
     for (bool any = false;; any = true) {
         char bytes[256];
-        size_t count = 0;
+        int count = 0;
         const int rc =
             translate(fabosd_fds_receive(channel->fd, bytes, sizeof bytes, NULL, &count, 0));
         if (rc == -ECONNRESET || rc == -EBADMSG)

@@ -32,7 +32,7 @@ int fabosd__channel_check_user(int fd)
     return rc == 0 && other.uid != geteuid() ? -EACCES : rc;
 }
 
-int fabosd_channel_peer(const struct fabosd_channel *channel, struct fabosd_peer **out)
+int fabosd_channel_peer(struct fabosd_peer **out, const struct fabosd_channel *channel)
 {
     struct identity other;
     struct fabosd_peer *peer = NULL;

@@ -69,10 +69,10 @@ static int check_family(int sock)
     return size == 0 || address.ss_family == AF_UNIX ? 0 : -EAFNOSUPPORT;
 }
 
-ssize_t fabosd_fds_send(int sock, const void *data, size_t size, const int *fds, size_t count,
+ssize_t fabosd_fds_send(int sock, const void *data, size_t size, const int *fds, int count,
                         int64_t timeout_ns)
 {
-    if (size == 0 || count > FABOSD_FDS_MAX)
+    if (size == 0 || count < 0 || count > FABOSD_FDS_MAX)
         return -EINVAL;
     union control control;
     struct iovec bytes = {.iov_base = fabosd__for_iovec(data), .iov_len = size};
@@ -81,7 +81,7 @@ ssize_t fabosd_fds_send(int sock, const void *data, size_t size, const int *fds,
         const int rc = check_family(sock);
         if (rc != 0)
             return rc;
-        const socklen_t length = (socklen_t)(count * sizeof *fds);
+        const socklen_t length = (socklen_t)((size_t)count * sizeof *fds);
         message.msg_control = memset(&control, 0, CMSG_SPACE(length));
         message.msg_controllen = (socklen_t)CMSG_SPACE(length);
         control.header.cmsg_level = SOL_SOCKET;
@@ -139,7 +139,7 @@ static int check_empty_message(int sock)
     return type == SOCK_DGRAM ? 0 : -EPIPE;
 }
 
-ssize_t fabosd_fds_receive(int sock, void *data, size_t size, int *fds, size_t *count,
+ssize_t fabosd_fds_receive(int sock, void *data, size_t size, int *fds, int *count,
                            int64_t timeout_ns)
 {
     if (size == 0)
@@ -156,7 +156,7 @@ ssize_t fabosd_fds_receive(int sock, void *data, size_t size, int *fds, size_t *
 
     struct arrivals arrivals;
     collect(&arrivals, &control, message.msg_controllen);
-    int rc = settle(&arrivals, message.msg_flags, fds != NULL ? *count : 0);
+    int rc = settle(&arrivals, message.msg_flags, fds != NULL && *count > 0 ? (size_t)*count : 0);
     if (rc == 0 && length == 0 && arrivals.count == 0)
         rc = check_empty_message(sock);
     if (rc != 0) {
@@ -166,6 +166,6 @@ ssize_t fabosd_fds_receive(int sock, void *data, size_t size, int *fds, size_t *
     }
     if (fds != NULL)
         memcpy(fds, arrivals.fds, arrivals.count * sizeof *fds);
-    *count = arrivals.count;
+    *count = (int)arrivals.count;
     return length;
 }

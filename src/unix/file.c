@@ -117,7 +117,7 @@ static ssize_t read_all(int fd, size_t limit, char **data)
     }
 }
 
-ssize_t fabosd_file_load(const char *dir, const char *name, size_t limit, char **out)
+ssize_t fabosd_file_load(char **out, const char *dir, const char *name, size_t limit)
 {
     const int fd = open_file(dir, name);
     if (fd < 0)

@@ -81,7 +81,7 @@ static int take_link(struct fabosd_netif *out, const struct entry *entry)
     out->index = entry->index;
     out->flags = (flags & IFF_UP ? FABOSD_NETIF_UP : 0U) | (running ? FABOSD_NETIF_RUNNING : 0U) |
                  (flags & IFF_LOOPBACK ? FABOSD_NETIF_LOOPBACK : 0U);
-    out->bits_per_second = FABOSD_SPEED_UNKNOWN;
+    out->bits_per_second = FABOSD_NETIF_SPEED_UNKNOWN;
     /* Without a link, drivers report a stale or nominal speed. */
     return running ? fabosd__link_speed(&out->bits_per_second, entry->source) : 0;
 }

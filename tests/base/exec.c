@@ -24,7 +24,7 @@ static void receive_a_descriptor(void)
 {
     int ends[2];
     char byte = 0;
-    size_t count = 1;
+    int count = 1;
     CHECK_OK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
     CHECK_EQ(fabosd_fds_send(ends[0], &byte, 1, &(int){STDERR_FILENO}, 1, 0), 1);
     CHECK_EQ(fabosd_fds_receive(ends[1], &byte, 1, &all.received, &count, 0), 1);

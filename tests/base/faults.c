@@ -32,7 +32,7 @@ TEST(readers_absorb_signals)
     for (size_t i = 0; i < COUNT(calls); i++) {
         int64_t value = 0;
         fault_fail(calls[i], 0, 3, EINTR);
-        CHECK_OK(fabosd_file_read_int(NULL, path, &value));
+        CHECK_OK(fabosd_file_read_int(&value, NULL, path));
         CHECK(fault_stop() > 3 && value == 42);
     }
 }
@@ -109,7 +109,7 @@ TEST(load_survives_each_failed_allocation)
     for (; length == -ENOMEM; skip++) {
         CHECK(data == NULL);
         fault_fail("realloc", skip, 1, ENOMEM);
-        length = fabosd_file_load(NULL, path, MIB, &data);
+        length = fabosd_file_load(&data, NULL, path, MIB);
     }
     fault_stop();
     free(data);

@@ -64,9 +64,9 @@ static void check_every_reader_fails(const char *dir, const char *name, int erro
     char *data = text;
     const int fds = count_open_fds();
     CHECK_EQ(fabosd_file_read(dir, name, text, sizeof text), error);
-    CHECK_EQ(fabosd_file_read_int(dir, name, &number), error);
-    CHECK_EQ(fabosd_file_read_cpuset(dir, name, &set), error);
-    CHECK_EQ(fabosd_file_load(dir, name, 100, &data), error);
+    CHECK_EQ(fabosd_file_read_int(&number, dir, name), error);
+    CHECK_EQ(fabosd_file_read_cpuset(&set, dir, name), error);
+    CHECK_EQ(fabosd_file_load(&data, dir, name, 100), error);
     CHECK(text[0] == '\0' && number == 77 && data == text);
     CHECK_CPUS(&set, "77");
     CHECK_EQ(count_open_fds(), fds);
@@ -118,7 +118,7 @@ TEST(integers_are_decimal_or_hexadecimal)
     };
     for (size_t i = 0; i < COUNT(rows); i++) {
         int64_t value = 77;
-        const int rc = fabosd_file_read_int(NULL, scratch_file(rows[i].data, rows[i].size), &value);
+        const int rc = fabosd_file_read_int(&value, NULL, scratch_file(rows[i].data, rows[i].size));
         CHECK_EQ(value, rows[i].value);
         CHECK_EQ(rc, rows[i].rc);
     }
@@ -128,25 +128,25 @@ TEST(integer_has_fewer_than_128_bytes)
 {
     int64_t value = 77;
     memset(big, '0', 128);
-    CHECK_EQ(fabosd_file_read_int(NULL, scratch_file(big, 128), &value), -EOVERFLOW);
-    CHECK_OK(fabosd_file_read_int(NULL, scratch_file(big, 127), &value));
+    CHECK_EQ(fabosd_file_read_int(&value, NULL, scratch_file(big, 128)), -EOVERFLOW);
+    CHECK_OK(fabosd_file_read_int(&value, NULL, scratch_file(big, 127)));
     CHECK_EQ(value, 0);
 }
 
 TEST(cpu_set_file_follows_the_parser)
 {
     struct fabosd_cpuset set;
-    CHECK_OK(fabosd_file_read_cpuset(NULL, scratch_file(BYTES("\n")), &set));
+    CHECK_OK(fabosd_file_read_cpuset(&set, NULL, scratch_file(BYTES("\n"))));
     CHECK_CPUS(&set, "");
-    CHECK_OK(fabosd_file_read_cpuset(NULL, scratch_file(BYTES("0-3,8\n\0")), &set));
-    CHECK_EQ(fabosd_file_read_cpuset(NULL, scratch_file(BYTES("1\0,2")), &set), -EINVAL);
-    CHECK_EQ(fabosd_file_read_cpuset(NULL, scratch_file(BYTES("7-0")), &set), -EINVAL);
-    CHECK_EQ(fabosd_file_read_cpuset(NULL, scratch_file(BYTES("8192")), &set), -ERANGE);
+    CHECK_OK(fabosd_file_read_cpuset(&set, NULL, scratch_file(BYTES("0-3,8\n\0"))));
+    CHECK_EQ(fabosd_file_read_cpuset(&set, NULL, scratch_file(BYTES("1\0,2"))), -EINVAL);
+    CHECK_EQ(fabosd_file_read_cpuset(&set, NULL, scratch_file(BYTES("7-0"))), -EINVAL);
+    CHECK_EQ(fabosd_file_read_cpuset(&set, NULL, scratch_file(BYTES("8192"))), -ERANGE);
     memset(big, ' ', sizeof big);
-    CHECK_EQ(fabosd_file_read_cpuset(NULL, scratch_file(big, MIB + 1), &set), -E2BIG);
+    CHECK_EQ(fabosd_file_read_cpuset(&set, NULL, scratch_file(big, MIB + 1)), -E2BIG);
     CHECK_CPUS(&set, "0-3,8");
     big[MIB - 1] = '5';
-    CHECK_OK(fabosd_file_read_cpuset(NULL, scratch_file(big, MIB), &set));
+    CHECK_OK(fabosd_file_read_cpuset(&set, NULL, scratch_file(big, MIB)));
     CHECK_CPUS(&set, "5");
 }
 
@@ -160,9 +160,9 @@ TEST(load_gives_every_byte_up_to_its_limit)
         const char *path = scratch_file(big, sizes[i]);
         char *data = NULL;
         if (sizes[i] > 0)
-            CHECK_EQ(fabosd_file_load(NULL, path, sizes[i] - 1, &data), -EFBIG);
+            CHECK_EQ(fabosd_file_load(&data, NULL, path, sizes[i] - 1), -EFBIG);
         for (size_t k = 0; k < COUNT(limits); k++) {
-            CHECK_EQ(fabosd_file_load(NULL, path, limits[k], &data), sizes[i]);
+            CHECK_EQ(fabosd_file_load(&data, NULL, path, limits[k]), sizes[i]);
             CHECK(memcmp(data, big, sizes[i]) == 0 && data[sizes[i]] == '\0');
             free(data);
         }
@@ -174,5 +174,5 @@ TEST(endless_file_ends_at_the_limit)
     char text[16];
     char *data = NULL;
     CHECK_EQ(fabosd_file_read("/dev", "zero", text, sizeof text), -EOVERFLOW);
-    CHECK_EQ(fabosd_file_load("/dev", "zero", 10000, &data), -EFBIG);
+    CHECK_EQ(fabosd_file_load(&data, "/dev", "zero", 10000), -EFBIG);
 }

@@ -56,7 +56,7 @@ static void check_settings_are_ignored(void)
     struct fabosd_setting setting;
     if (getauxval(AT_SECURE) == 0)
         test_skip("set-uid has no effect here");
-    for (size_t i = 0; fabosd_setting_at(&setting, i) == 0; i++)
+    for (int i = 0; fabosd_setting_at(&setting, i) == 0; i++)
         CHECK(getenv(setting.name) != NULL && setting.value == NULL && setting.valid);
     /* A leak checker cannot trace a set-uid process, so it must not get to run. */
     _exit(EXIT_SUCCESS);
@@ -66,7 +66,7 @@ static void run_copy(void *fd)
 {
     char *args[] = {"copy", "set_uid_program_ignores_settings", "inside", NULL};
     struct fabosd_setting setting;
-    for (size_t i = 0; fabosd_setting_at(&setting, i) == 0; i++)
+    for (int i = 0; fabosd_setting_at(&setting, i) == 0; i++)
         CHECK_OK(setenv(setting.name, "nonsense", 1));
     (void)fexecve(*(const int *)fd, args, environ);
     test_skip("cannot run a copy of this program");
@@ -81,7 +81,7 @@ TEST(set_uid_program_ignores_settings)
         check_settings_are_ignored();
     if (geteuid() != 0)
         test_skip("needs root to make a set-uid program");
-    const ssize_t size = fabosd_file_load(NULL, program_invocation_name, SIZE_MAX, &program);
+    const ssize_t size = fabosd_file_load(&program, NULL, program_invocation_name, SIZE_MAX);
     const int writer = mkstemp(path);
     int copy = open(path, O_RDONLY | O_CLOEXEC);
     CHECK(writer >= 0 && unlink(path) == 0 && copy >= 0 && size > 0);

@@ -114,7 +114,7 @@ TEST(logging_keeps_errno_and_returns_the_cause)
     CHECK(strncmp(heard, "1x: ", 4) == 0 && strstr(heard, strerror(EPERM)) == heard + 4);
 }
 
-static bool is_valid_as(size_t index, const char *value)
+static bool is_valid_as(int index, const char *value)
 {
     struct fabosd_setting setting;
     CHECK_OK(fabosd_setting_at(&setting, index));
@@ -127,7 +127,7 @@ static bool is_valid_as(size_t index, const char *value)
 TEST(every_setting_describes_itself_and_judges_its_value)
 {
     struct fabosd_setting setting;
-    size_t index = 0;
+    int index = 0;
     for (; fabosd_setting_at(&setting, index) == 0; index++) {
         char near_miss[64];
         CHECK_OK(unsetenv(setting.name));
@@ -143,5 +143,6 @@ TEST(every_setting_describes_itself_and_judges_its_value)
     }
     CHECK(index >= 2);
     CHECK_EQ(fabosd_setting_at(&setting, index), -ENOENT);
-    CHECK_EQ(fabosd_setting_at(&setting, SIZE_MAX), -ENOENT);
+    CHECK_EQ(fabosd_setting_at(&setting, INT32_MAX), -ENOENT);
+    CHECK_EQ(fabosd_setting_at(&setting, -1), -ENOENT);
 }

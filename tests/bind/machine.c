@@ -59,7 +59,7 @@ TEST(current_node_is_that_of_the_cpu)
         struct fabosd_cpuset local;
         bind_to(0, allowed_cpu(i));
         (void)snprintf(name, sizeof name, "node%d/cpulist", fabosd_current_node());
-        CHECK_OK(fabosd_file_read_cpuset("/sys/devices/system/node", name, &local));
+        CHECK_OK(fabosd_file_read_cpuset(&local, "/sys/devices/system/node", name));
         CHECK(fabosd_cpuset_has(&local, fabosd_cpuset_nth(&allowed, i)));
     }
 }

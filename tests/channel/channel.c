@@ -66,7 +66,7 @@ TEST(closed_end_shows_without_sigpipe)
     fabosd_channel_close(pair.far);
     CHECK_EQ(fabosd_channel_signal(pair.near), -ECONNRESET);
     CHECK_EQ(fabosd_channel_drain(pair.near), -ECONNRESET);
-    CHECK_EQ(fabosd_channel_receive_shm(pair.near, &shm, NULL), -ECONNRESET);
+    CHECK_EQ(fabosd_channel_receive_shm(&shm, pair.near, NULL), -ECONNRESET);
     CHECK(readable(fabosd_channel_fd(pair.near), 0));
     fabosd_channel_close(pair.near);
 }
@@ -76,9 +76,9 @@ TEST(wrong_call_uses_up_what_came)
     const int before = count_open_fds();
     const struct pair pair = pair_open();
     struct fabosd_shm *shm = NULL;
-    CHECK_EQ(fabosd_channel_receive_shm(pair.far, &shm, NULL), -EAGAIN);
+    CHECK_EQ(fabosd_channel_receive_shm(&shm, pair.far, NULL), -EAGAIN);
     CHECK_OK(fabosd_channel_signal(pair.near));
-    CHECK_EQ(fabosd_channel_receive_shm(pair.far, &shm, NULL), -EBADMSG);
+    CHECK_EQ(fabosd_channel_receive_shm(&shm, pair.far, NULL), -EBADMSG);
     CHECK_OK(fabosd_shm_create(&shm, NULL, 1, NULL));
     CHECK_OK(fabosd_channel_send_shm(pair.near, shm));
     CHECK_EQ(fabosd_channel_drain(pair.far), -EBADMSG);
@@ -111,7 +111,7 @@ TEST(kept_segment_arrives_after_its_sender_has_gone)
         struct fabosd_shm *shm = NULL;
         child_finish(child_start(send_greeting, listener));
         struct fabosd_channel *channel = accept_one(listener);
-        CHECK_OK(fabosd_channel_receive_shm(channel, &shm, NULL));
+        CHECK_OK(fabosd_channel_receive_shm(&shm, channel, NULL));
         CHECK_STR(fabosd_shm_addr(shm), "hello");
         CHECK_EQ(fabosd_channel_drain(channel), -ECONNRESET);
         fabosd_shm_close(shm);
@@ -170,14 +170,14 @@ TEST(peer_is_the_process_at_the_other_end)
     const bool possible = fabosd_peer_open(&peer, child) == 0;
     fabosd_peer_close(peer);
     peer = NULL;
-    const int rc = fabosd_channel_peer(channel, &peer);
+    const int rc = fabosd_channel_peer(&peer, channel);
     CHECK(rc == 0 || (rc == -ENOSYS && !(possible && os_is("linux"))));
     if (rc == 0)
         CHECK_EQ(fabosd_peer_wait(peer, 0), -ETIMEDOUT);
     child_kill(child);
     if (rc == 0) {
         CHECK_OK(fabosd_peer_wait(peer, FABOSD_MSEC(60000)));
-        CHECK_EQ(fabosd_channel_peer(channel, &peer), -ESRCH);
+        CHECK_EQ(fabosd_channel_peer(&peer, channel), -ESRCH);
     }
     fabosd_peer_close(peer);
     fabosd_channel_close(channel);

@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.21)
 project(consumer C CXX)
 
 if(WAY STREQUAL "find_package")
-  find_package(fabosd 0.1 REQUIRED)
+  find_package(fabosd 1.0 REQUIRED)
 elseif(WAY STREQUAL "add_subdirectory")
   add_subdirectory(${FABOSD_SOURCE} fabosd)
 else()

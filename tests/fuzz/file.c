@@ -7,9 +7,9 @@ static void check_load(const char *text, size_t size)
 {
     char *loaded = NULL;
     if (size > 0)
-        CHECK_EQ(fabosd_file_load(NULL, "value", size - 1, &loaded), -EFBIG);
+        CHECK_EQ(fabosd_file_load(&loaded, NULL, "value", size - 1), -EFBIG);
     CHECK(loaded == NULL);
-    CHECK_EQ(fabosd_file_load(NULL, "value", size, &loaded), size);
+    CHECK_EQ(fabosd_file_load(&loaded, NULL, "value", size), size);
     CHECK_OK(memcmp(loaded, text, size + 1));
     free(loaded);
 }
@@ -42,7 +42,7 @@ static void check_cpuset(const char *text)
     struct fabosd_cpuset set;
     struct fabosd_cpuset parsed;
     POISON(set);
-    if (fabosd_file_read_cpuset(NULL, "value", &set) != 0) {
+    if (fabosd_file_read_cpuset(&set, NULL, "value") != 0) {
         CHECK(IS_POISONED(set));
         return;
     }
@@ -55,7 +55,7 @@ static void check_int(const char *text)
 {
     int64_t value;
     POISON(value);
-    const int rc = fabosd_file_read_int(NULL, "value", &value);
+    const int rc = fabosd_file_read_int(&value, NULL, "value");
     if (rc != 0) {
         CHECK(rc == -EINVAL || rc == -ERANGE || rc == -EOVERFLOW);
         CHECK(IS_POISONED(value));

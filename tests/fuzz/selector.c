@@ -80,7 +80,7 @@ static void check_near(const char *near)
     struct fabosd_plan *plan = NULL;
     struct fabosd_error err;
     POISON(err);
-    if (fabosd_plan_make(&plan, topo, 2, &(struct fabosd_plan_opts){.near = near}, &err) != 0) {
+    if (fabosd_plan_open(&plan, topo, 2, &(struct fabosd_plan_opts){.near = near}, &err) != 0) {
         CHECK(plan == NULL);
         check_error(&err, near);
         return;
@@ -88,7 +88,7 @@ static void check_near(const char *near)
     CHECK_EQ(plan->rank_count, 2);
     CHECK(plan->ranks[0].device != NULL && plan->ranks[1].device != NULL);
     CHECK(!fabosd_cpuset_intersects(&plan->ranks[0].cpus, &plan->ranks[1].cpus));
-    fabosd_plan_free(plan);
+    fabosd_plan_close(plan);
 }
 
 void fuzz(const char *text, size_t size)

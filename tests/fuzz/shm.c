@@ -46,7 +46,7 @@ static void check_attached(const struct fabosd_shm *shm, uint64_t size)
 {
     struct fabosd_shm_info info;
     CHECK_EQ(fabosd_shm_size(shm), size);
-    CHECK_OK(fabosd_shm_query(shm, &info));
+    CHECK_OK(fabosd_shm_query(&info, shm));
     CHECK(info.size == size && info.creator >= 0 && info.state != FABOSD_SHM_LIVE);
     /* A mapping past the object's end would raise SIGBUS. */
     (void)((const volatile char *)fabosd_shm_addr(shm))[size - 1];

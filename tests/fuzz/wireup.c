@@ -126,7 +126,7 @@ static void connect_wire(struct side *side, uint64_t tag)
     const struct fabosd_wire_opts opts = next_wire(side);
     struct wire *wire = opts.context;
     const int rc =
-        fabosd_wire_connect(side->wireup, &wire->handle, &side->peer->address, tag, &opts);
+        fabosd_wire_connect(&wire->handle, side->wireup, &side->peer->address, tag, &opts);
     CHECK((rc == 0 || rc == 1) && wire->handle != 0);
     side->wire_count += rc == 0;
 }
@@ -146,9 +146,9 @@ static void receive(struct side *side, const void *bytes, size_t size)
     const struct fabosd_wire_route route = {.peer = side->peer->address};
     struct fabosd_wireup_stats expected;
     struct fabosd_wireup_stats after;
-    fabosd_wireup_stats(side->wireup, &expected);
+    fabosd_wireup_stats(&expected, side->wireup);
     const int rc = fabosd_wireup_receive(side->wireup, &route, bytes, size);
-    fabosd_wireup_stats(side->wireup, &after);
+    fabosd_wireup_stats(&after, side->wireup);
 
     const bool unreadable = rc == -EBADMSG || rc == -EPROTONOSUPPORT;
     CHECK(rc == 0 || rc == -ENOENT || rc == -ENOBUFS || (unreadable && world.forged));
@@ -241,7 +241,7 @@ static void fall_silent(struct side *side)
         progress(side);
     }
     struct fabosd_wireup_stats stats;
-    fabosd_wireup_stats(side->wireup, &stats);
+    fabosd_wireup_stats(&stats, side->wireup);
     CHECK(stats.wires == 0 && stats.half_open == 0 && stats.closing == 0);
     for (size_t i = 0; i < side->wire_count; i++)
         CHECK(side->wires[i].ended);

@@ -85,7 +85,7 @@ TEST(every_mapping_of_the_process_can_be_watched_at_once)
     struct fabosd_memmon *mon = open_backend(FABOSD_MEMMON_UFFD, FABOSD_MEMMON_SHARED);
     char *page = map_pages(1);
     char *text = NULL;
-    CHECK(fabosd_file_load("/proc/self", "maps", 16 * MIB, &text) > 0);
+    CHECK(fabosd_file_load(&text, "/proc/self", "maps", 16 * MIB) > 0);
     int watched = 0;
     for (const char *line = text; *line != '\0'; line = strchr(line, '\n') + 1) {
         void *start = NULL;

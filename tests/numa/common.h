@@ -43,7 +43,7 @@ static inline void check_every_use(struct fabosd_mem_policy *policy, int expecte
     struct fabosd_shm_info info = {0};
     rc = fabosd_shm_create(&shm, NULL, 64 * KIB, &(struct fabosd_shm_opts){.policy = policy});
     if (rc == 0)
-        CHECK_OK(fabosd_shm_query(shm, &info));
+        CHECK_OK(fabosd_shm_query(&info, shm));
     CHECK_EQ(rc == 0 ? info.placed : rc, expected);
     fabosd_shm_close(shm);
 

@@ -126,7 +126,7 @@ static void leave_memory_to_a_thread(void *fds)
 static bool main_thread_lives(pid_t pid)
 {
     struct fabosd_thread_info *threads = NULL;
-    const int count = fabosd_process_threads(&threads, pid);
+    const int count = fabosd_thread_list(&threads, pid);
     bool lives = false;
     CHECK(count > 0);
     for (int i = 0; i < count; i++)

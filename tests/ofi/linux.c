@@ -22,7 +22,7 @@ TEST(part_of_a_huge_page_unmaps_all_of_it)
 static int64_t free_huge_pages(void)
 {
     int64_t count = 0;
-    CHECK_OK(fabosd_file_read_int(POOL, "free_hugepages", &count));
+    CHECK_OK(fabosd_file_read_int(&count, POOL, "free_hugepages"));
     return count;
 }
 

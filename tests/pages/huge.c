@@ -21,7 +21,7 @@ static const struct fabosd_pages_opts require = {.huge = FABOSD_HUGE_REQUIRE,
 static int64_t pool_count(const char *name)
 {
     int64_t count = 0;
-    if (fabosd_file_read_int(POOL, name, &count) != 0)
+    if (fabosd_file_read_int(&count, POOL, name) != 0)
         test_skip("the kernel has no 2 MiB pool");
     return count;
 }

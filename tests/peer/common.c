@@ -72,11 +72,11 @@ ssize_t receive_and_close(struct pair pair, size_t size, size_t room, int64_t ti
 {
     char data[8];
     int fds[FABOSD_FDS_MAX] = {-1};
-    size_t count = room;
+    int count = (int)room;
     const int before = count_open_fds();
     const ssize_t length = fabosd_fds_receive(pair.to, data, size, fds, &count, timeout_ns);
-    CHECK(length >= 0 || (count == room && fds[0] == -1));
-    for (size_t i = 0; length >= 0 && i < count; i++) {
+    CHECK(length >= 0 || (count == (int)room && fds[0] == -1));
+    for (int i = 0; length >= 0 && i < count; i++) {
         CHECK(fds[i] > STDERR_FILENO);
         CHECK_EQ(fcntl(fds[i], F_GETFD), FD_CLOEXEC);
         CHECK_OK(close(fds[i]));

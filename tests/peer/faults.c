@@ -48,10 +48,10 @@ TEST(interrupted_look_is_not_taken_for_a_hangup)
     struct fabosd_peer *peer = NULL;
     CHECK_OK(fabosd_listener_open(&listener, NULL));
     CHECK_OK(fabosd_channel_connect(&channel, fabosd_listener_name(listener)));
-    const int expected = fabosd_channel_peer(channel, &undisturbed);
+    const int expected = fabosd_channel_peer(&undisturbed, channel);
     CHECK(expected == 0 || (expected == -ENOSYS && !os_is("linux")));
     fault_fail("poll", 1, 1, EINTR); /* the first looks at the process, the second at the channel */
-    CHECK_EQ(fabosd_channel_peer(channel, &peer), expected);
+    CHECK_EQ(fabosd_channel_peer(&peer, channel), expected);
     fault_stop();
     fabosd_peer_close(peer);
     fabosd_peer_close(undisturbed);

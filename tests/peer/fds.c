@@ -20,7 +20,7 @@ static void pass_pipes(struct pair pair)
 
     char text[16];
     int got[FABOSD_FDS_MAX + 1];
-    size_t count = COUNT(got);
+    int count = COUNT(got);
     CHECK_EQ(fabosd_fds_receive(pair.to, text, sizeof text, got, &count, 0), 6);
     CHECK_STR(text, "hello");
     CHECK_EQ(count, FABOSD_FDS_MAX);
@@ -80,6 +80,7 @@ TEST(bad_messages_are_refused_and_nothing_is_sent)
     const int fds[FABOSD_FDS_MAX + 1] = {pair.from, -1};
     CHECK_EQ(fabosd_fds_send(pair.from, "", 0, fds, 1, 0), -EINVAL);
     CHECK_EQ(fabosd_fds_send(pair.from, "x", 1, fds, COUNT(fds), 0), -EINVAL);
+    CHECK_EQ(fabosd_fds_send(pair.from, "x", 1, fds, -1, 0), -EINVAL);
     CHECK_EQ(fabosd_fds_send(pair.from, "x", 1, fds, 2, 0), -EBADF);
     CHECK_EQ(fabosd_fds_send(-1, "x", 1, NULL, 0, FABOSD_FOREVER), -EBADF);
     CHECK_EQ(fabosd_fds_send(socket(AF_INET, SOCK_DGRAM, 0), "x", 1, fds, 1, 0), -EAFNOSUPPORT);
@@ -134,7 +135,7 @@ TEST(long_stream_from_another_process_brings_its_descriptor_once)
     CHECK_OK(close(pair.from));
     for (size_t done = 0; done < sizeof bulk;) {
         int fd = -1;
-        size_t count = 1;
+        int count = 1;
         const ssize_t length =
             fabosd_fds_receive(pair.to, bulk, sizeof bulk, &fd, &count, FABOSD_FOREVER);
         CHECK(length > 0);

@@ -96,7 +96,7 @@ static void probe_parent(void *arg)
     struct fabosd_peer *parent = NULL;
     int64_t scope = 0;
     (void)arg;
-    (void)fabosd_file_read_int("/proc/sys/kernel/yama", "ptrace_scope", &scope);
+    (void)fabosd_file_read_int(&scope, "/proc/sys/kernel/yama", "ptrace_scope");
     CHECK_OK(fabosd_peer_open(&parent, getppid()));
     if (scope > 0)
         check_refusal(parent, EPERM, "Yama");

@@ -74,7 +74,7 @@ TEST(known_speeds_agree_with_sysfs)
         char dir[64];
         int64_t megabits = 0;
         (void)snprintf(dir, sizeof dir, "/sys/class/net/%s", list[i].name);
-        if (list[i].bits_per_second > 0 && fabosd_file_read_int(dir, "speed", &megabits) == 0)
+        if (list[i].bits_per_second > 0 && fabosd_file_read_int(&megabits, dir, "speed") == 0)
             CHECK_EQ(list[i].bits_per_second, megabits * 1000000);
     }
     free(list);
@@ -88,7 +88,7 @@ static void configure_own_loopback(void *arg)
     pretended_megabits = &(uint32_t){1000};
     CHECK_EQ(loopback()->flags, FABOSD_NETIF_LOOPBACK);
     CHECK_EQ(loopback()->address_count, 0);
-    CHECK_EQ(loopback()->bits_per_second, FABOSD_SPEED_UNKNOWN);
+    CHECK_EQ(loopback()->bits_per_second, FABOSD_NETIF_SPEED_UNKNOWN);
 
     const int sock = socket(AF_INET, SOCK_DGRAM, 0);
     struct ifreq alias = {.ifr_name = "lo:1"};

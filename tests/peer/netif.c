@@ -14,7 +14,7 @@ TEST(every_interface_is_listed_once_by_rising_index)
     for (int i = 0; i < count; i++) {
         CHECK(i == 0 || list[i - 1].index < list[i].index);
         CHECK_EQ(list[i].index, if_nametoindex(list[i].name));
-        CHECK(list[i].bits_per_second == FABOSD_SPEED_UNKNOWN ||
+        CHECK(list[i].bits_per_second == FABOSD_NETIF_SPEED_UNKNOWN ||
               (list[i].bits_per_second > 0 && !os_is("generic")));
     }
     for (const struct if_nameindex *name = names; name->if_index != 0; name++) {
@@ -33,11 +33,11 @@ TEST(loopback_has_its_addresses_and_no_speed)
     if (!(lo->flags & FABOSD_NETIF_UP))
         test_skip("the loopback interface is down");
     CHECK_EQ(lo->flags, FABOSD_NETIF_UP | FABOSD_NETIF_RUNNING | FABOSD_NETIF_LOOPBACK);
-    CHECK_EQ(lo->bits_per_second, FABOSD_SPEED_UNKNOWN);
+    CHECK_EQ(lo->bits_per_second, FABOSD_NETIF_SPEED_UNKNOWN);
     const struct fabosd_netif_address four = {AF_INET, 8, {127, 0, 0, 1}};
     const struct fabosd_netif_address six = {AF_INET6, 128, {[15] = 1}};
     int found = 0;
-    for (size_t i = 0; i < lo->address_count; i++) {
+    for (int i = 0; i < lo->address_count; i++) {
         found += memcmp(&lo->addresses[i], &four, sizeof four) == 0;
         if (memcmp(lo->addresses[i].bytes, six.bytes, sizeof six.bytes) == 0)
             CHECK_OK(memcmp(&lo->addresses[i], &six, sizeof six));

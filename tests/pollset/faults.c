@@ -134,7 +134,7 @@ static struct state state_of(const struct attempt *attempt)
 {
     struct state state = {.open_fds = count_open_fds()};
     if (attempt->set != NULL) {
-        state.lookup = fabosd_pollset_get(attempt->set, attempt->fd, &state.registration);
+        state.lookup = fabosd_pollset_get(&state.registration, attempt->set, attempt->fd);
         state.change_index = fabosd_pollset_change_index(attempt->set);
     }
     return state;

@@ -7,7 +7,7 @@
 static void expect_registered(struct fabosd_pollset *set, int fd, uint32_t events, void *context)
 {
     struct fabosd_event found;
-    CHECK_OK(fabosd_pollset_get(set, fd, &found));
+    CHECK_OK(fabosd_pollset_get(&found, set, fd));
     CHECK_EQ(found.fd, fd);
     CHECK_EQ(found.events, events);
     CHECK(found.context == context);
@@ -16,7 +16,7 @@ static void expect_registered(struct fabosd_pollset *set, int fd, uint32_t event
 static void expect_stranger(struct fabosd_pollset *set, int fd)
 {
     struct fabosd_event untouched = {.fd = 77};
-    CHECK_EQ(fabosd_pollset_get(set, fd, &untouched), -ENOENT);
+    CHECK_EQ(fabosd_pollset_get(&untouched, set, fd), -ENOENT);
     CHECK_EQ(untouched.fd, 77);
     CHECK_EQ(fabosd_pollset_mod(set, fd, FABOSD_IN, NULL), -ENOENT);
     CHECK_EQ(fabosd_pollset_del(set, fd), -ENOENT);

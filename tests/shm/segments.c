@@ -33,7 +33,7 @@ bool can_recover(void)
 size_t need_huge_size(void)
 {
     int64_t size = 0;
-    if (fabosd_file_read_int("/sys/kernel/mm/transparent_hugepage", "hpage_pmd_size", &size) != 0 ||
+    if (fabosd_file_read_int(&size, "/sys/kernel/mm/transparent_hugepage", "hpage_pmd_size") != 0 ||
         size > 32 * (int64_t)MIB)
         test_skip("needs transparent huge pages of a modest size");
     return (size_t)size;
@@ -58,7 +58,7 @@ struct fabosd_shm *attach(const struct fabosd_shm_opts *opts)
 struct fabosd_shm_info query(const struct fabosd_shm *shm)
 {
     struct fabosd_shm_info info;
-    CHECK_OK(fabosd_shm_query(shm, &info));
+    CHECK_OK(fabosd_shm_query(&info, shm));
     return info;
 }
 

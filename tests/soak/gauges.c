@@ -40,7 +40,7 @@ static int64_t count_mappings(void)
 {
     char *text = NULL;
     int64_t lines = 0;
-    CHECK(fabosd_file_load("/proc/self", "maps", 64 * MIB, &text) > 0);
+    CHECK(fabosd_file_load(&text, "/proc/self", "maps", 64 * MIB) > 0);
     for (const char *at = text; (at = strchr(at, '\n')) != NULL; at++)
         lines++;
     free(text);

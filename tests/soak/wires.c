@@ -94,7 +94,7 @@ static uint64_t call_server(const struct host *host, struct caller *caller)
     const struct fabosd_wire_opts opts = wire_opts(&caller->tag, &caller->near);
     uint64_t wire = 0;
     caller->tag += CALLERS;
-    CHECK_OK(fabosd_wire_connect(host->wireup, &wire, &address, caller->tag, &opts));
+    CHECK_OK(fabosd_wire_connect(&wire, host->wireup, &address, caller->tag, &opts));
     tally(WIRES);
     return wire;
 }

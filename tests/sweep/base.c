@@ -21,11 +21,11 @@ TEST(files)
         CHECK_EQ(TRY_AND(sweep_nothing, fabosd_file_read(NULL, path, text, sizeof text), !*text),
                  2);
         CHECK_STR(text, "12");
-        CHECK_OK(TRY_OUT(number, fabosd_file_read_int(NULL, path, &number)));
+        CHECK_OK(TRY_OUT(number, fabosd_file_read_int(&number, NULL, path)));
         CHECK_EQ(number, 12);
-        CHECK_OK(TRY_OUT(cpus, fabosd_file_read_cpuset(NULL, path, &cpus)));
+        CHECK_OK(TRY_OUT(cpus, fabosd_file_read_cpuset(&cpus, NULL, path)));
         CHECK_CPUS(&cpus, "12");
-        CHECK_EQ(TRY_OUT(whole, fabosd_file_load(NULL, path, MIB, &whole)), 3);
+        CHECK_EQ(TRY_OUT(whole, fabosd_file_load(&whole, NULL, path, MIB)), 3);
         CHECK_STR(whole, "12\n");
         free(whole);
         CHECK_OK(TRY_OUT(was_blocking, fabosd_fd_set_blocking(fd, false, &was_blocking)));

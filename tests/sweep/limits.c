@@ -79,13 +79,13 @@ static int binding_text(int64_t n)
 
 static int cpu_file(int64_t n)
 {
-    return fabosd_file_read_cpuset(NULL, file_of(n), &cpus);
+    return fabosd_file_read_cpuset(&cpus, NULL, file_of(n));
 }
 
 static int integer_file(int64_t n)
 {
     int64_t number;
-    return fabosd_file_read_int(NULL, file_of(n), &number);
+    return fabosd_file_read_int(&number, NULL, file_of(n));
 }
 
 static int text_file(int64_t n)
@@ -97,7 +97,7 @@ static int text_file(int64_t n)
 static int whole_file(int64_t n)
 {
     static char *data;
-    return (int)fabosd_file_load(NULL, file_of(n), 5000, &data);
+    return (int)fabosd_file_load(&data, NULL, file_of(n), 5000);
 }
 
 static int segment_name(int64_t n)
@@ -149,7 +149,7 @@ static int wire_data(int64_t n)
 {
     uint64_t wire;
     CHECK_OK(wire_timeout(0));
-    return fabosd_wire_connect(wireup, &wire, &(struct fabosd_wire_address){.size = 1}, 0,
+    return fabosd_wire_connect(&wire, wireup, &(struct fabosd_wire_address){.size = 1}, 0,
                                &(struct fabosd_wire_opts){.data = text, .size = (size_t)n});
 }
 
@@ -197,7 +197,7 @@ static int ranks(int64_t n)
 {
     static struct fabosd_plan *plan;
     CHECK_OK(described_cpus(2));
-    return fabosd_plan_make(&plan, topo, (int)n,
+    return fabosd_plan_open(&plan, topo, (int)n,
                             &(struct fabosd_plan_opts){.flags = FABOSD_PLAN_OVERSUBSCRIBE}, NULL);
 }
 

@@ -34,7 +34,7 @@ TEST(passing_descriptors)
     while (sweep_next()) {
         char byte = 0;
         int fds[2];
-        size_t count = COUNT(fds);
+        int count = COUNT(fds);
         CHECK_EQ(TRY(fabosd_fds_receive(ends[1], &byte, 1, fds, &count, 1000)), -ETIMEDOUT);
         CHECK_EQ(TRY(fabosd_fds_send(ends[0], "x", 1, ends, 1, 0)), 1);
         CHECK_EQ(TRY_AND(fds, fabosd_fds_receive(ends[1], &byte, 1, fds, &count, 0), count == 2),
@@ -76,14 +76,14 @@ static void talk(struct fabosd_channel *from, struct fabosd_channel *to)
     struct fabosd_peer *peer;
     CHECK_OK(fabosd_shm_create(&sent, NULL, 100, NULL));
     CHECK_OK(TRY(fabosd_channel_send_shm(from, sent)));
-    CHECK_OK(TRY_AND(got, fabosd_channel_receive_shm(to, &got, NULL), is_due(from, to, sent)));
+    CHECK_OK(TRY_AND(got, fabosd_channel_receive_shm(&got, to, NULL), is_due(from, to, sent)));
     CHECK_EQ(fabosd_shm_size(got), 100);
     fabosd_shm_close(got);
     fabosd_shm_close(sent);
 
     CHECK_OK(TRY(fabosd_channel_signal(from)));
     CHECK_EQ(TRY(fabosd_channel_drain(to)), 1);
-    const int64_t rc = TRY_OUT(peer, fabosd_channel_peer(to, &peer));
+    const int64_t rc = TRY_OUT(peer, fabosd_channel_peer(&peer, to));
     CHECK(rc == 0 || (rc == -ENOSYS && os_is("generic")));
     if (rc == 0)
         fabosd_peer_close(peer);

@@ -28,7 +28,7 @@ TEST(wakeup)
 static int asked_of(struct fabosd_pollset *set, int fd)
 {
     struct fabosd_event event;
-    const int rc = fabosd_pollset_get(set, fd, &event);
+    const int rc = fabosd_pollset_get(&event, set, fd);
     return rc == 0 ? (int)event.events : rc;
 }
 

@@ -82,7 +82,7 @@ TEST(attaching_a_segment)
         CHECK_OK(TRY_OUT(shm[1], fabosd_shm_attach_fd(&shm[1], fabosd_shm_fd(owner), NULL)));
         CHECK_OK(TRY_AND(shm[2], fabosd_shm_open(&shm[2], name, SIZE, NULL, &created), created));
         CHECK(!created);
-        CHECK_OK(TRY_OUT(info, fabosd_shm_query(shm[0], &info)));
+        CHECK_OK(TRY_OUT(info, fabosd_shm_query(&info, shm[0])));
         CHECK_EQ(info.state, can_recover() ? FABOSD_SHM_LIVE : FABOSD_SHM_UNPROVEN);
         CHECK_EQ(TRY(fabosd_shm_owner_alive(shm[0])), can_recover() ? 1 : -ENOTSUP);
         CHECK_EQ(TRY(fabosd_shm_remove(name, 0)), -EBUSY);

@@ -91,7 +91,7 @@ TEST(listing_threads)
         struct fabosd_thread_info *threads;
         struct fabosd_threads *group = start_sleeper();
         int found = 0;
-        for (int64_t i = TRY_OUT(threads, fabosd_process_threads(&threads, 0)); i-- > 0;) {
+        for (int64_t i = TRY_OUT(threads, fabosd_thread_list(&threads, 0)); i-- > 0;) {
             found += threads[i].tid == fabosd_current_tid() ||
                      threads[i].tid == fabosd_threads_tid(group, 0);
             CHECK(!fabosd_cpuset_is_empty(&threads[i].cpus) || sweep_refused());

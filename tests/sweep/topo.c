@@ -21,10 +21,10 @@ static void sweep_machine(const char *source, const char *near)
 
         /* Too many ranks make for a warning. */
         const struct fabosd_plan_opts opts = {.near = near, .flags = FABOSD_PLAN_OVERSUBSCRIBE};
-        CHECK_OK(TRY_OUT(plan, fabosd_plan_make(&plan, topo, 9, &opts, &why)));
+        CHECK_OK(TRY_OUT(plan, fabosd_plan_open(&plan, topo, 9, &opts, &why)));
         CHECK(plan->rank_count == 9 && plan->warning_count > 0);
         CHECK_EQ(plan->ranks[8].device != NULL, near != NULL);
-        TRY_VOID(fabosd_plan_free(plan));
+        TRY_VOID(fabosd_plan_close(plan));
         TRY_VOID(fabosd_topo_close(topo));
     }
 }
@@ -53,7 +53,7 @@ TEST(this_machine)
         CHECK_OK(TRY_OUT(topo, fabosd_topo_open(&topo, NULL, &why)));
         /* Discovering is slow, so only a run whose fault is still to come goes on. */
         if (!sweep_struck())
-            CHECK_EQ(TRY_OUT(device, fabosd_device_at(&device, topo, SIZE_MAX)), -ENOENT);
+            CHECK_EQ(TRY_OUT(device, fabosd_device_at(&device, topo, INT32_MAX)), -ENOENT);
         const struct fabosd_select_opts opts = {.topo = topo};
         CHECK_OK(TRY_OUT(cpus, fabosd_select(&cpus, "core:0", &opts, &why)));
         CHECK(!fabosd_cpuset_is_empty(&cpus));

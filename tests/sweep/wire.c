@@ -53,7 +53,7 @@ TEST(wireup_on_udp)
         CHECK_OK(fabosd_wireup_open_udp(&sides[0], set, NULL, &opts));
         CHECK_OK(TRY_OUT(sides[1], fabosd_wireup_open_udp(&sides[1], set, NULL, &opts)));
         const struct fabosd_wire_address peer = fabosd_wireup_address(sides[1]);
-        CHECK_OK(TRY_OUT(wire, fabosd_wire_connect(sides[0], &wire, &peer, 1, &offer)));
+        CHECK_OK(TRY_OUT(wire, fabosd_wire_connect(&wire, sides[0], &peer, 1, &offer)));
         progress_until(set, sides, &seen.established);
         if (seen.rejected == 0) {
             CHECK_OK(TRY(fabosd_wire_close(sides[0], wire)));
@@ -92,7 +92,7 @@ TEST(wireup_on_another_transport)
         last.size = 0;
         CHECK_OK(fabosd_wireup_open(&sides[0], &transport, &opts));
         CHECK_OK(TRY_OUT(sides[1], fabosd_wireup_open(&sides[1], &transport, &opts)));
-        CHECK_OK(fabosd_wire_connect(sides[0], &wire, &route.peer, 1, &offer));
+        CHECK_OK(fabosd_wire_connect(&wire, sides[0], &route.peer, 1, &offer));
         for (int turn = 0; seen.established < 2; turn = !turn) {
             CHECK(fabosd_wireup_progress(sides[turn]) >= 0);
             const struct datagram sent = last;

@@ -12,5 +12,5 @@ fabosd_target(only_binds)
 target_link_libraries(only_binds PRIVATE fabosd)
 fabosd_test(threads.binding_links_neither_groups_nor_listings sh -c
   "grep -q fabosd_bind_process \"$0\" &&
-   ! grep -q -e fabosd_threads_start -e fabosd_process_threads -e fabosd__thread_facts \"$0\""
+   ! grep -q -e fabosd_threads_start -e fabosd_thread_list -e fabosd__thread_facts \"$0\""
   $<TARGET_FILE:only_binds>)

@@ -37,7 +37,7 @@ static inline void skip_if_generic(void)
 static inline bool find_thread(struct fabosd_thread_info *out, pid_t pid, pid_t tid)
 {
     struct fabosd_thread_info *threads = NULL;
-    const int count = fabosd_process_threads(&threads, pid);
+    const int count = fabosd_thread_list(&threads, pid);
     bool found = false;
     CHECK(count > 0);
     for (int i = 0; i < count && !found; i++) {
@@ -59,7 +59,7 @@ static inline struct fabosd_thread_info own_thread(pid_t tid)
 static inline int count_named(const char *stem)
 {
     struct fabosd_thread_info *threads = NULL;
-    const int count = fabosd_process_threads(&threads, 0);
+    const int count = fabosd_thread_list(&threads, 0);
     int named = 0;
     CHECK(count > 0 || os_is("generic"));
     for (int i = 0; i < count; i++)

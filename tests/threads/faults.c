@@ -28,7 +28,7 @@ TEST(a_listing_without_memory_says_so)
     struct fabosd_thread_info *threads = NULL;
     skip_if_generic();
     fault_fail("calloc", 0, -1, ENOMEM);
-    CHECK_EQ(fabosd_process_threads(&threads, 0), -ENOMEM);
+    CHECK_EQ(fabosd_thread_list(&threads, 0), -ENOMEM);
     fault_stop();
     CHECK(threads == NULL);
 }
@@ -50,7 +50,7 @@ TEST(only_the_end_of_a_thread_drops_it_from_a_listing)
     for (size_t i = 0; i < COUNT(cases); i++) {
         struct fabosd_thread_info *threads = NULL;
         fault_fail(cases[i].call, 0, 1, cases[i].error);
-        const int count = fabosd_process_threads(&threads, 0);
+        const int count = fabosd_thread_list(&threads, 0);
         fault_stop();
         CHECK_EQ(count, cases[i].result != 0 ? cases[i].result : all - 1);
         free(threads);

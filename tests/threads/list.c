@@ -8,7 +8,7 @@
 static int list_once(pid_t pid)
 {
     struct fabosd_thread_info *threads = NULL;
-    const int count = fabosd_process_threads(&threads, pid);
+    const int count = fabosd_thread_list(&threads, pid);
     CHECK(count != 0 && (count > 0) == (threads != NULL));
     for (int i = 0; i < count; i++) {
         CHECK(threads[i].tid > (i > 0 ? threads[i - 1].tid : 0));

@@ -42,6 +42,7 @@ TEST(enumeration_gives_each_device_once_and_no_disk)
         CHECK_STR(device_named(topo, names[i]).names, device.names);
     }
     CHECK_EQ(fabosd_device_at(&device, topo, COUNT(names)), -ENOENT);
+    CHECK_EQ(fabosd_device_at(&device, topo, -1), -ENOENT);
     CHECK_STR(selected(topo, "near:sda"), "4-7,16-19");
 }
 
@@ -93,7 +94,7 @@ TEST(unknown_device_lists_the_known_ones)
 static void *count_devices(void *topo)
 {
     struct fabosd_device device;
-    size_t count = 0;
+    int count = 0;
     int rc;
     while ((rc = fabosd_device_at(&device, topo, count)) == 0) {
         CHECK(device_named(topo, device.name).names == device.names);

@@ -11,9 +11,9 @@ static int open_and_plan(const char *path, struct fabosd_error *err)
     struct fabosd_plan *plan = NULL;
     int rc = fabosd_topo_open(&topo, path, err);
     if (rc == 0)
-        rc = fabosd_plan_make(&plan, topo, 3, &(struct fabosd_plan_opts){.near = "nic"}, err);
+        rc = fabosd_plan_open(&plan, topo, 3, &(struct fabosd_plan_opts){.near = "nic"}, err);
     CHECK_EQ(plan != NULL, rc == 0);
-    fabosd_plan_free(plan);
+    fabosd_plan_close(plan);
     fabosd_topo_close(topo);
     return rc;
 }

@@ -97,7 +97,7 @@ static void ask_each(const struct fabosd_topo *topo, enum fabosd_topo_type type,
 static void ask_devices(struct fabosd_topo *topo)
 {
     struct fabosd_device device;
-    for (size_t i = 0; fabosd_device_at(&device, topo, i) == 0; i++) {
+    for (int i = 0; fabosd_device_at(&device, topo, i) == 0; i++) {
         for (const char *name = device.names;
              *name != '\0' && !fabosd_cpuset_is_empty(&device.cpus); name += strspn(name, ",")) {
             const int length = (int)strcspn(name, ",");

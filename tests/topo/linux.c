@@ -42,13 +42,13 @@ TEST(devices_have_the_node_that_the_kernel_gives)
     struct fabosd_topo *topo = use_source(NULL);
     struct fabosd_device device;
     int seen = 0;
-    for (size_t i = 0; fabosd_device_at(&device, topo, i) == 0; i++) {
+    for (int i = 0; fabosd_device_at(&device, topo, i) == 0; i++) {
         const char *comma = strrchr(device.names, ',');
         char text[PATH_SIZE];
         int64_t node = 0;
         (void)snprintf(text, sizeof text, "/sys/bus/pci/devices/%s",
                        comma ? comma + 1 : device.name);
-        if (fabosd_file_read_int(text, "numa_node", &node) != 0)
+        if (fabosd_file_read_int(&node, text, "numa_node") != 0)
             continue;
         CHECK_EQ(fabosd_cpuset_next(&device.nodes, -1), node >= 0 ? node : -ENOENT);
         if (node < 0) {
@@ -69,7 +69,7 @@ TEST(devices_have_the_node_that_the_kernel_gives)
 TEST(isolated_is_the_kernels_list)
 {
     struct fabosd_cpuset isolated;
-    if (fabosd_file_read_cpuset("/sys/devices/system/cpu", "isolated", &isolated) != 0)
+    if (fabosd_file_read_cpuset(&isolated, "/sys/devices/system/cpu", "isolated") != 0)
         test_skip("needs sysfs");
     struct fabosd_cpuset cpus = {0};
     struct fabosd_error err;

@@ -283,7 +283,7 @@ const char *planned(struct fabosd_topo *topo, int ranks, struct fabosd_plan_opts
     static struct fabosd_error err;
     static char *text;
     struct fabosd_plan *plan = NULL;
-    if (fabosd_plan_make(&plan, topo, ranks, &opts, &err) != 0)
+    if (fabosd_plan_open(&plan, topo, ranks, &opts, &err) != 0)
         return err.message;
 
     size_t size = 0;
@@ -298,7 +298,7 @@ const char *planned(struct fabosd_topo *topo, int ranks, struct fabosd_plan_opts
     for (int i = 0; i < plan->warning_count; i++)
         PUT(file, " | %s", plan->warnings[i]);
     CHECK_OK(fclose(file));
-    fabosd_plan_free(plan);
+    fabosd_plan_close(plan);
     return text;
 }
 

@@ -25,12 +25,12 @@ TEST(nodes_with_the_same_cpus_count_as_one)
     struct fabosd_topo *topo = use_source("pack:2 [numa] [numa] core:2 pu:1");
     struct fabosd_plan *plan = NULL;
     CHECK_OK(
-        fabosd_plan_make(&plan, topo, 2, &(struct fabosd_plan_opts){.cores_per_rank = 1}, NULL));
+        fabosd_plan_open(&plan, topo, 2, &(struct fabosd_plan_opts){.cores_per_rank = 1}, NULL));
     CHECK_CPUS(&plan->ranks[1].cpus, "2");
     CHECK_CPUS(&plan->ranks[1].nodes, "2-3");
     CHECK_EQ(plan->warning_count, 0);
-    fabosd_plan_free(plan);
-    fabosd_plan_free(NULL);
+    fabosd_plan_close(plan);
+    fabosd_plan_close(NULL);
 }
 
 TEST(nic_and_gpu_mean_the_best_that_the_machine_has)
@@ -126,7 +126,7 @@ TEST(bad_request_is_refused_with_its_cause)
     for (size_t i = 0; i < COUNT(cases); i++) {
         struct fabosd_plan *plan = NULL;
         struct fabosd_error err;
-        CHECK_EQ(fabosd_plan_make(&plan, topo, cases[i].ranks, &cases[i].opts, &err), cases[i].rc);
+        CHECK_EQ(fabosd_plan_open(&plan, topo, cases[i].ranks, &cases[i].opts, &err), cases[i].rc);
         CHECK(says(err.message, cases[i].why));
         CHECK(plan == NULL);
     }
@@ -136,11 +136,11 @@ TEST(plan_outlives_its_topology_and_its_request)
 {
     char near[] = "eth0,a3:00.0";
     struct fabosd_plan *plan = NULL;
-    CHECK_OK(fabosd_plan_make(&plan, use_machine(&device_machine), 2,
+    CHECK_OK(fabosd_plan_open(&plan, use_machine(&device_machine), 2,
                               &(struct fabosd_plan_opts){.near = near}, NULL));
     use_source("pu:1");
     near[5] = 'x';
     CHECK_STR(plan->ranks[0].device, "eth0");
     CHECK_STR(plan->ranks[1].device, "a3:00.0");
-    fabosd_plan_free(plan);
+    fabosd_plan_close(plan);
 }

@@ -249,10 +249,10 @@ static void try_plan(struct trial *trial, struct fabosd_topo *topo, bool near, u
 
     struct fabosd_plan *plan = NULL;
     if (crowd) {
-        CHECK_EQ(fabosd_plan_make(&plan, topo, trial->ranks, &opts, NULL), -ENOSPC);
+        CHECK_EQ(fabosd_plan_open(&plan, topo, trial->ranks, &opts, NULL), -ENOSPC);
         opts.flags = FABOSD_PLAN_OVERSUBSCRIBE;
     }
-    CHECK_OK(fabosd_plan_make(&plan, topo, trial->ranks, &opts, NULL));
+    CHECK_OK(fabosd_plan_open(&plan, topo, trial->ranks, &opts, NULL));
     trial->plan = plan;
     check_whole_equal_cores(trial);
     if (near)
@@ -263,7 +263,7 @@ static void try_plan(struct trial *trial, struct fabosd_topo *topo, bool near, u
         check_locality_is_best(trial);
     for (int i = 0; !crowd && near && i < trial->ranks; i++)
         check_nothing_better_idles(trial, i);
-    fabosd_plan_free(plan);
+    fabosd_plan_close(plan);
 }
 
 static void try_machines(bool near, uint64_t seed)

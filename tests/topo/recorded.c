@@ -9,7 +9,7 @@ TEST(recorded_lists_and_masks_agree)
     char *text = NULL;
     char *rest = NULL;
     int pairs = 0;
-    CHECK(fabosd_file_load(NULL, recorded("sysfs-pairs.tsv"), 16 * MIB, &text) > 0);
+    CHECK(fabosd_file_load(&text, NULL, recorded("sysfs-pairs.tsv"), 16 * MIB) > 0);
     for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
         if (*line == '#')
             continue;
@@ -43,13 +43,13 @@ TEST(recorded_gpus_count_once)
     static const char *const names[] = {"cuda0", "cuda1", "cuda2", "cuda3"};
     struct fabosd_topo *topo = use_source(recorded("power8gpudistances.xml"));
     struct fabosd_plan *plan = NULL;
-    CHECK_OK(fabosd_plan_make(&plan, topo, 4, &(struct fabosd_plan_opts){.near = "gpu"}, NULL));
+    CHECK_OK(fabosd_plan_open(&plan, topo, 4, &(struct fabosd_plan_opts){.near = "gpu"}, NULL));
     for (size_t i = 0; i < COUNT(names); i++) {
         CHECK_STR(plan->ranks[i].device, names[i]);
         CHECK_CPUS(&plan->ranks[i].nodes, i < 2 ? "0" : "1");
     }
     CHECK_EQ(plan->warning_count, 0);
-    fabosd_plan_free(plan);
+    fabosd_plan_close(plan);
 }
 
 TEST(recorded_cores_without_a_node_are_planned)

@@ -12,10 +12,10 @@ TEST(socket_errors_are_loss)
     end_open(&b, NULL);
     for (int i = 0; i < (int)COUNT(errors); i++) {
         uint64_t wire;
-        CHECK_OK(fabosd_wire_connect(a.wireup, &wire, &b.address, (uint64_t)i, NULL));
+        CHECK_OK(fabosd_wire_connect(&wire, a.wireup, &b.address, (uint64_t)i, NULL));
         fault_fail("sendmsg", i % 4, 1, errors[i]);
         pump(&a, &b, &a.seen[FABOSD_WIRE_ESTABLISHED], 2 * i + 1);
-        CHECK_OK(fabosd_wire_connect(a.wireup, &wire, &b.address, (uint64_t)i + 100, NULL));
+        CHECK_OK(fabosd_wire_connect(&wire, a.wireup, &b.address, (uint64_t)i + 100, NULL));
         fault_fail("recvmsg", 0, 600, errors[i] == EAGAIN ? EIO : errors[i]);
         pump(&a, &b, &a.seen[FABOSD_WIRE_ESTABLISHED], 2 * i + 2);
     }

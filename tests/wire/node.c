@@ -93,13 +93,13 @@ int node_connect(struct node *node, const struct node *peer)
 {
     const struct fabosd_wire_address address = {1, {(uint8_t)peer->name}};
     const struct fabosd_wire_opts opts = {&node->name, 1, node};
-    return fabosd_wire_connect(node->wireup, &node->wire, &address, 0x0102030405060708, &opts);
+    return fabosd_wire_connect(&node->wire, node->wireup, &address, 0x0102030405060708, &opts);
 }
 
 struct fabosd_wireup_stats node_stats(const struct node *node)
 {
     struct fabosd_wireup_stats stats;
-    fabosd_wireup_stats(node->wireup, &stats);
+    fabosd_wireup_stats(&stats, node->wireup);
     return stats;
 }
 

@@ -47,8 +47,8 @@ TEST(octets_print_and_parse_back)
 
     CHECK_EQ(fabosd_octets_format(bytes + 9, 3, text, 9), 8);
     CHECK_STR(text, "09:0a:0b");
-    CHECK_EQ(fabosd_octets_format(bytes, 3, text, 8), -ENOSPC);
+    CHECK_EQ(fabosd_octets_format(bytes, 3, text, 8), -EOVERFLOW);
     CHECK_STR(text, "");
     CHECK_EQ(fabosd_octets_format(bytes, 0, text, 1), 0);
-    CHECK_EQ(fabosd_octets_format(bytes, 0, text, 0), -ENOSPC);
+    CHECK_EQ(fabosd_octets_format(bytes, 0, text, 0), -EOVERFLOW);
 }

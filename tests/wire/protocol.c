@@ -439,13 +439,13 @@ TEST(bad_arguments_are_refused_and_the_os_seeds_each_wireup_anew)
         CHECK_OK(fabosd_wireup_open(&wireup, &transport, NULL));
         uint64_t wire = 0;
         struct fabosd_wire_route route = {.peer.size = i == 0 ? 0 : 32};
-        CHECK_EQ(fabosd_wire_connect(wireup, &wire, &route.peer, 0, NULL), -EINVAL);
+        CHECK_EQ(fabosd_wire_connect(&wire, wireup, &route.peer, 0, NULL), -EINVAL);
         CHECK_EQ(fabosd_wireup_receive(wireup, &route, data, 1), -EINVAL);
         route.peer.size = 31;
         const struct fabosd_wire_opts opts = {.data = data, .size = sizeof data};
-        CHECK_EQ(fabosd_wire_connect(wireup, &wire, &route.peer, 0, &opts), -EMSGSIZE);
+        CHECK_EQ(fabosd_wire_connect(&wire, wireup, &route.peer, 0, &opts), -EMSGSIZE);
         CHECK(wire == 0 && fabosd_wireup_next_deadline(wireup) == FABOSD_FOREVER);
-        CHECK_OK(fabosd_wire_connect(wireup, &wire, &route.peer, 0, NULL));
+        CHECK_OK(fabosd_wire_connect(&wire, wireup, &route.peer, 0, NULL));
         CHECK_EQ(fabosd_wireup_progress(wireup), 0);
         fabosd_wireup_close(wireup);
     }

@@ -176,7 +176,7 @@ static void connect_hosts(struct host *host, struct host *peer, uint64_t tag)
         return;
     struct side *side = draft_side(host, peer, tag);
     const struct fabosd_wire_address address = {1, {(uint8_t)(peer - net.hosts)}};
-    const int rc = fabosd_wire_connect(host->wireup, &side->wire, &address, tag,
+    const int rc = fabosd_wire_connect(&side->wire, host->wireup, &address, tag,
                                        &(struct fabosd_wire_opts){&world.count, 1, side});
     CHECK(rc == 0 || rc == 1);
     if (rc == 0)
@@ -293,7 +293,7 @@ static void finish(long allocations)
     net_run(FABOSD_MSEC(2 * LONGEST_TIMEOUT_MS));
     for (struct host *host = net.hosts; host < net.hosts + HOSTS; host++) {
         struct fabosd_wireup_stats stats;
-        fabosd_wireup_stats(host->wireup, &stats);
+        fabosd_wireup_stats(&stats, host->wireup);
         INVARIANT(stats.wires == 0 && stats.half_open == 0 && stats.closing == 0);
         INVARIANT(fabosd_wireup_next_deadline(host->wireup) == FABOSD_FOREVER);
         net_crash(host);

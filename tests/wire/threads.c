@@ -45,7 +45,7 @@ static void connect_one(int *context)
 {
     uint64_t wire;
     const struct fabosd_wire_opts opts = {.context = context};
-    CHECK_OK(fabosd_wire_connect(client.wireup, &wire, &server.address, (uintptr_t)context, &opts));
+    CHECK_OK(fabosd_wire_connect(&wire, client.wireup, &server.address, (uintptr_t)context, &opts));
 }
 
 static void *connect_and_progress(void *arg)

@@ -28,7 +28,7 @@ static void swap_the_longest_addresses(const char *local)
     end_open(&b, local);
     uint64_t wire;
     const struct fabosd_wire_opts opts = {.data = data, .size = sizeof data};
-    CHECK_OK(fabosd_wire_connect(a.wireup, &wire, &b.address, 0, &opts));
+    CHECK_OK(fabosd_wire_connect(&wire, a.wireup, &b.address, 0, &opts));
     CHECK_EQ(fabosd_wireup_progress(a.wireup), 0);
     struct fabosd_event event;
     CHECK_EQ(fabosd_pollset_wait(b.set, &event, 1, FABOSD_FOREVER), 1);
@@ -39,7 +39,7 @@ static void swap_the_longest_addresses(const char *local)
     end_close(&a);
     pump(&b, &b, &b.seen[FABOSD_WIRE_CLOSED], 1);
     fabosd_wireup_close(b.wireup);
-    CHECK_EQ(fabosd_pollset_get(b.set, event.fd, &event), -ENOENT);
+    CHECK_EQ(fabosd_pollset_get(&event, b.set, event.fd), -ENOENT);
     fabosd_pollset_close(b.set);
     CHECK_EQ(count_open_fds(), fds);
 }
@@ -100,10 +100,10 @@ TEST(an_address_that_names_no_peer_is_refused)
     struct fabosd_wire_address address;
     for (size_t i = 0; i < COUNT(bad); i++) {
         address = address_of(bad[i]);
-        CHECK_EQ(fabosd_wire_connect(a.wireup, &wire, &address, 0, NULL), -EINVAL);
+        CHECK_EQ(fabosd_wire_connect(&wire, a.wireup, &address, 0, NULL), -EINVAL);
     }
     address = address_of("06:12:34" ZEROS_10 ":00:00:00:00:00:01" NO_SCOPE);
-    CHECK_EQ(fabosd_wire_connect(a.wireup, &wire, &address, 0, NULL), -EAFNOSUPPORT);
+    CHECK_EQ(fabosd_wire_connect(&wire, a.wireup, &address, 0, NULL), -EAFNOSUPPORT);
 
     struct fabosd_wireup *other = NULL;
     CHECK_EQ(fabosd_wireup_open_udp(&other, a.set, &a.address, NULL), -EADDRINUSE);
@@ -149,7 +149,7 @@ TEST(a_burst_of_connects_survives_socket_overruns_and_the_cap)
 
     uint64_t wire;
     for (int tag = 0; tag < count; tag++)
-        CHECK_OK(fabosd_wire_connect(a.wireup, &wire, &b.address, (uint64_t)tag, NULL));
+        CHECK_OK(fabosd_wire_connect(&wire, a.wireup, &b.address, (uint64_t)tag, NULL));
     while (end_stats(&a).sent < (uint64_t)count)
         CHECK_EQ(fabosd_wireup_progress(a.wireup), 0);
     pump(&a, &b, &a.seen[FABOSD_WIRE_ESTABLISHED], count);
@@ -175,13 +175,13 @@ TEST(a_forked_child_closes_its_copy_unheard)
     end_open(&a, NULL);
     end_open(&b, NULL);
     uint64_t wire;
-    CHECK_OK(fabosd_wire_connect(a.wireup, &wire, &b.address, 0, NULL));
+    CHECK_OK(fabosd_wire_connect(&wire, a.wireup, &b.address, 0, NULL));
     pump(&a, &b, &a.seen[FABOSD_WIRE_ESTABLISHED], 1);
     CHECK_OK(pthread_mutex_lock(&mutex));
     child_finish(child_start(close_inherited, &a));
     CHECK_OK(pthread_mutex_unlock(&mutex));
 
-    CHECK_OK(fabosd_wire_connect(b.wireup, &wire, &a.address, 1, NULL));
+    CHECK_OK(fabosd_wire_connect(&wire, b.wireup, &a.address, 1, NULL));
     CHECK(fabosd_wireup_progress(b.wireup) >= 0);
     struct fabosd_event event;
     while (fabosd_pollset_wait(a.set, &event, 1, FABOSD_FOREVER) == 0)

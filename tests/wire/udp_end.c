@@ -45,7 +45,7 @@ void end_close(struct end *end)
 struct fabosd_wireup_stats end_stats(const struct end *end)
 {
     struct fabosd_wireup_stats stats;
-    fabosd_wireup_stats(end->wireup, &stats);
+    fabosd_wireup_stats(&stats, end->wireup);
     return stats;
 }
 

@@ -8,7 +8,7 @@
 static char *load_cpus_file(const char *path)
 {
     char *text = NULL;
-    const ssize_t length = fabosd_file_load(NULL, path, FABOSD_CPUSET_INPUT_MAX, &text);
+    const ssize_t length = fabosd_file_load(&text, NULL, path, FABOSD_CPUSET_INPUT_MAX);
     if (length == -EFBIG)
         fail("cannot read '%s': it is longer than 1 MiB", path);
     if (length < 0)

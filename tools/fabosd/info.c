@@ -36,7 +36,7 @@ static json_t *gather_settings(void)
 {
     json_t *all = allocated(json_array());
     struct fabosd_setting setting;
-    for (size_t i = 0; fabosd_setting_at(&setting, i) == 0; i++) {
+    for (int i = 0; fabosd_setting_at(&setting, i) == 0; i++) {
         if (!setting.valid)
             warn("%s is \"%s\", but must be one of %s", setting.name, setting.value,
                  setting.choices);

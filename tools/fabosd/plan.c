@@ -66,7 +66,7 @@ static int plan(struct arguments *args)
         print_plan_json(made);
     else
         print_plan(made, selection.topo);
-    fabosd_plan_free(made);
+    fabosd_plan_close(made);
     fabosd_topo_close(selection.topo);
     return EXIT_SUCCESS;
 }

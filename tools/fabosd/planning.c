@@ -33,7 +33,7 @@ struct fabosd_plan *make_plan(const struct planning *planning, struct selection 
 
     struct fabosd_plan *plan = NULL;
     struct fabosd_error err;
-    const int rc = fabosd_plan_make(&plan, topo, planning->ranks, &opts, &err);
+    const int rc = fabosd_plan_open(&plan, topo, planning->ranks, &opts, &err);
     if (rc != 0) {
         complain("%s", err.message);
         if (rc == -ENOSPC && !(opts.flags & FABOSD_PLAN_OVERSUBSCRIBE))

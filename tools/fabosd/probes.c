@@ -123,13 +123,13 @@ static int probe_topology(int devices, char detail[DETAIL_SIZE])
 
     struct fabosd_cpuset numbers;
     struct fabosd_device device;
-    size_t count = 0;
-    size_t located = 0;
+    int count = 0;
+    int located = 0;
     if (devices) {
         for (; (rc = fabosd_device_at(&device, topo, count)) == 0; count++)
             located += !fabosd_cpuset_is_empty(&device.nodes);
         if (rc == -ENOENT)
-            (void)snprintf(detail, DETAIL_SIZE, "%zu found, %zu of known locality", count, located);
+            (void)snprintf(detail, DETAIL_SIZE, "%d found, %d of known locality", count, located);
     } else {
         (void)snprintf(detail, DETAIL_SIZE, "nodes %d, cores %d",
                        fabosd_topo_find(&numbers, topo, FABOSD_TOPO_NODE, NULL),
@@ -163,7 +163,7 @@ static int probe_passing(int variant, char detail[DETAIL_SIZE])
     int ends[2];
     int fd = -1;
     char byte = 0;
-    size_t count = 1;
+    int count = 1;
     (void)variant;
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
         return -errno;
@@ -236,7 +236,7 @@ static int probe_interfaces(int variant, char detail[DETAIL_SIZE])
         return count;
     int known = 0;
     for (int i = 0; i < count; i++)
-        known += list[i].bits_per_second != FABOSD_SPEED_UNKNOWN;
+        known += list[i].bits_per_second != FABOSD_NETIF_SPEED_UNKNOWN;
     free(list);
     (void)snprintf(detail, DETAIL_SIZE, "%d found, %d of known speed", count, known);
     return 0;

@@ -96,7 +96,7 @@ static struct fabosd_cpuset take_row(struct fabosd_plan *plan, int row)
     const char *device = plan->ranks[row].device;
     if ((device != NULL ? setenv("FABOSD_DEVICE", device, 1) : unsetenv("FABOSD_DEVICE")) != 0)
         fail("cannot export FABOSD_DEVICE: %s", strerror(errno));
-    fabosd_plan_free(plan);
+    fabosd_plan_close(plan);
     return cpus;
 }
 

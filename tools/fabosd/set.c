@@ -5,7 +5,7 @@
 static void check_thread(pid_t pid, pid_t tid)
 {
     struct fabosd_thread_info *threads = NULL;
-    const int count = fabosd_process_threads(&threads, pid);
+    const int count = fabosd_thread_list(&threads, pid);
     if (count < 0)
         fail("cannot list the threads of process %d: %s", (int)pid, strerror(-count));
     bool found = false;

@@ -42,7 +42,7 @@ static void add_process(struct survey *survey, pid_t pid)
     }
     struct process *process = &survey->processes[survey->process_count];
     process->pid = pid;
-    process->before_count = fabosd_process_threads(&process->before, pid);
+    process->before_count = fabosd_thread_list(&process->before, pid);
     if (process->before_count < 0) {
         complain("cannot show process %d: %s", (int)pid, strerror(-process->before_count));
         survey->incomplete = true;
@@ -68,7 +68,7 @@ static bool is_busy(const struct process *process, const struct fabosd_thread_in
 static void look_again(struct survey *survey, struct process *process)
 {
     struct fabosd_thread_info *now = NULL;
-    const int count = fabosd_process_threads(&now, process->pid);
+    const int count = fabosd_thread_list(&now, process->pid);
     const bool watched = count > 0 && process->pid != getpid();
     if (count < 0)
         append_json(survey->warnings, json_sprintf("process %d has exited", (int)process->pid));

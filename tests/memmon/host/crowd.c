@@ -6,7 +6,7 @@
 TEST(watches_are_refused_before_mappings_run_out)
 {
     int64_t limit = 0;
-    CHECK_OK(fabosd_file_read_int("/proc/sys/vm", "max_map_count", &limit));
+    CHECK_OK(fabosd_file_read_int(&limit, "/proc/sys/vm", "max_map_count"));
     if (limit > 100000)
         test_skip("needs the default vm.max_map_count");
     struct fabosd_memmon *mon = open_monitor();
