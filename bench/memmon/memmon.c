@@ -146,6 +146,7 @@ static void allocate_and_free(const void *size, uint64_t count)
 static void ask_changed(const void *arg, uint64_t count)
 {
     (void)arg;
+    BENCH_CHECK(drain() == 0); /* the trial release of open may still show as a change */
     while (count--)
         BENCH_CHECK(!fabosd_memmon_changed(mon));
 }

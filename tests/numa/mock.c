@@ -69,14 +69,14 @@ long __wrap_move_pages(int pid, unsigned long count, void **pages, const int *no
     return answer(machine.error);
 }
 
-int __wrap_fabosd_file_read_cpuset(const char *dir, const char *name, struct fabosd_cpuset *out)
+int __wrap_fabosd_file_read_cpuset(struct fabosd_cpuset *out, const char *dir, const char *name)
 {
     const char *list = strcmp(name, "online") == 0 ? machine.online : machine.has_memory;
     CHECK_STR(dir, "/sys/devices/system/node");
     return list != NULL ? fabosd_cpuset_parse(out, list, NULL) : -ENOENT;
 }
 
-ssize_t __wrap_fabosd_file_load(const char *dir, const char *name, size_t limit, char **out)
+ssize_t __wrap_fabosd_file_load(char **out, const char *dir, const char *name, size_t limit)
 {
     const char *text = strcmp(name, "status") == 0 ? machine.status : machine.numa_maps;
     if (text == NULL)

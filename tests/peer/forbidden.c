@@ -10,11 +10,11 @@
 static int64_t pretended_scope = -1;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*): the linker's names */
-int __real_fabosd_file_read_int(const char *dir, const char *name, int64_t *out);
-int __wrap_fabosd_file_read_int(const char *dir, const char *name, int64_t *out)
+int __real_fabosd_file_read_int(int64_t *out, const char *dir, const char *name);
+int __wrap_fabosd_file_read_int(int64_t *out, const char *dir, const char *name)
 {
     if (pretended_scope < 0 || strcmp(name, "ptrace_scope") != 0)
-        return __real_fabosd_file_read_int(dir, name, out);
+        return __real_fabosd_file_read_int(out, dir, name);
     *out = pretended_scope;
     return 0;
 }
