@@ -1,11 +1,11 @@
 /* CPU sets from text: lists and masks. */
+#include "core/text.h"
 #include "core/util.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-#define BOM            "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define EN_DASH        "\xe2\x80\x93"
 
@@ -99,7 +99,7 @@ static inline bool take(struct scanner *scanner, const char *word)
 {
     const char *at = scanner->at;
     for (; *word != '\0'; word++, at++) {
-        if (*at != *word && !(*word >= 'a' && *word <= 'z' && *at == *word - 'a' + 'A'))
+        if (*at != *word && !(*word >= 'a' && fabosd__lower(*at) == *word))
             return false;
     }
     scanner->at = at;
@@ -297,7 +297,7 @@ static int take_word(struct scanner *scanner, size_t digits, size_t base, struct
 {
     for (; digits > 0; digits--, scanner->at++) {
         const char c = *scanner->at;
-        const uint64_t value = (uint64_t)(is_digit(c) ? c - '0' : (c | 0x20) - 'a' + 10);
+        const uint64_t value = (uint64_t)fabosd__hex_value(c);
         const size_t cpu = base + (digits - 1) * 4;
         if (value == 0)
             continue;
@@ -362,7 +362,7 @@ int fabosd_cpuset_parse(struct fabosd_cpuset *out, const char *text, struct fabo
         explain(&scanner, text + FABOSD_CPUSET_INPUT_MAX, "the text is longer than 1 MiB");
         return -E2BIG;
     }
-    take(&scanner, BOM);
+    scanner.at += fabosd__bom_length(text);
     skip_space(&scanner);
 
     struct draft parsed;

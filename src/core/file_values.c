@@ -1,11 +1,9 @@
 /* Reading a number or a CPU set from a file. */
+#include "core/text.h"
 #include "core/util.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-#define BOM   "\xef\xbb\xbf"
-#define SPACE " \t\n\v\f\r"
 
 int fabosd_file_read_int(int64_t *out, const char *dir, const char *name)
 {
@@ -14,15 +12,14 @@ int fabosd_file_read_int(int64_t *out, const char *dir, const char *name)
     if (length < 0)
         return (int)length;
 
-    const char *start = text + (strncmp(text, BOM, strlen(BOM)) == 0 ? strlen(BOM) : 0);
-    start += strspn(start, SPACE);
+    const char *start = text + fabosd__value_start(text);
     const char *digits = start + (*start == '-' || *start == '+');
     const bool hex = digits[0] == '0' && (digits[1] == 'x' || digits[1] == 'X');
 
     char *end = NULL;
     errno = 0;
     const long long value = strtoll(start, &end, hex ? 16 : 10);
-    if (end == start || end + strspn(end, SPACE) != text + length)
+    if (end == start || end + strspn(end, FABOSD__SPACE) != text + length)
         return -EINVAL;
     if (errno == ERANGE)
         return -ERANGE;

@@ -1,11 +1,9 @@
 /* Prints and parses colon-separated octets. */
 #include "core/message.h"
+#include "core/text.h"
 
 #include <limits.h>
 #include <string.h>
-
-#define BLANKS          " \t\r\n\v\f"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 int fabosd_octets_format(const void *octets, size_t count, char *buf, size_t size)
 {
@@ -23,25 +21,17 @@ int fabosd_octets_format(const void *octets, size_t count, char *buf, size_t siz
     return count > 0 ? (int)(3 * count - 1) : 0;
 }
 
-static int digit_value(char c)
-{
-    if (c >= '0' && c <= '9')
-        return c - '0';
-    const int lower = c | 0x20;
-    return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
-}
-
 /* Checks the text from `at` on, and returns the number of its octets. */
 static int count_octets(const char *text, size_t at, size_t max, struct fabosd_error *err)
 {
     for (int count = 0;; count++, at++) {
         for (const size_t end = at + 2; at < end; at++) {
-            if (digit_value(text[at]) < 0)
+            if (fabosd__hex_value(text[at]) < 0)
                 return FABOSD__FAIL(err, -EINVAL, at, "expected a hex digit, as in 0a:1b:ff");
         }
         if ((size_t)count == max || count == INT_MAX)
             return FABOSD__FAIL(err, -ERANGE, at - 2, "more than %d octets", count);
-        if (text[at + strspn(text + at, BLANKS)] == '\0')
+        if (text[at + strspn(text + at, FABOSD__SPACE)] == '\0')
             return count + 1;
         if (text[at] != ':')
             return FABOSD__FAIL(err, -EINVAL, at, "expected ':' or the end after two hex digits");
@@ -50,11 +40,10 @@ static int count_octets(const char *text, size_t at, size_t max, struct fabosd_e
 
 int fabosd_octets_parse(void *out, size_t max, const char *text, struct fabosd_error *err)
 {
-    size_t at = strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
-    at += strspn(text + at, BLANKS);
+    size_t at = fabosd__value_start(text);
     const int count = count_octets(text, at, max, err);
     uint8_t *bytes = out;
     for (int i = 0; i < count; i++, at += 3)
-        bytes[i] = (uint8_t)(digit_value(text[at]) * 16 + digit_value(text[at + 1]));
+        bytes[i] = (uint8_t)(fabosd__hex_value(text[at]) * 16 + fabosd__hex_value(text[at + 1]));
     return count;
 }

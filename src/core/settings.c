@@ -1,10 +1,10 @@
 /* The table of FABOSD_* environment variables. */
 #include "core/log.h"
 #include "core/sys.h"
+#include "core/text.h"
 
 #include <string.h>
 
-#define BLANKS    " \t\r\n"
 #define THREE_WAY "auto|off|on"
 
 static const struct {
@@ -21,15 +21,10 @@ static const struct {
          "try, skip or require libfabosd-hooks.so for memory monitors"},
 };
 
-/* Unlike strncasecmp(), this does not depend on the locale. */
-static bool same_word(const char *value, const char *lower_case, size_t length)
+static bool same_word(const char *value, const char *word, size_t length)
 {
-    for (size_t i = 0; i < length; i++) {
-        const bool upper = value[i] >= 'A' && value[i] <= 'Z';
-        if ((upper ? value[i] - 'A' + 'a' : value[i]) != lower_case[i])
-            return false;
-    }
-    return value[length + strspn(value + length, BLANKS)] == '\0';
+    return fabosd__compare_folded(value, word, length) == 0 &&
+           value[length + strspn(value + length, FABOSD__SPACE)] == '\0';
 }
 
 /* Only the sign counts, so a number may have any length. */
@@ -48,7 +43,7 @@ int fabosd__setting_choice(enum fabosd__setting id)
 {
     const char *value = fabosd__getenv(settings[id].name);
     if (value != NULL)
-        value += strspn(value, BLANKS);
+        value += strspn(value, FABOSD__SPACE);
     if (value == NULL || *value == '\0')
         value = settings[id].default_value;
 

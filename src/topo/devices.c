@@ -1,9 +1,9 @@
 /* Finding devices by position and by name. */
+#include "core/text.h"
 #include "topo/adapter.h"
 
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 static int discover(struct fabosd_topo *topo, struct fabosd_error *err)
 {
@@ -99,7 +99,7 @@ int fabosd__device_named(const struct fabosd__device **out, struct fabosd_topo *
                          const char *text, size_t offset, size_t length, struct fabosd_error *err)
 {
     /* Two interfaces may differ in letter case alone. */
-    static comparison *const comparisons[] = {strncmp, strncasecmp};
+    static comparison *const comparisons[] = {strncmp, fabosd__compare_folded};
     const struct fabosd__devices *devices = NULL;
     const int rc = fabosd__devices(&devices, topo, err);
     if (rc != 0)

@@ -1,9 +1,9 @@
 /* The devices that a plan shares out, and the cores local to each. */
+#include "core/text.h"
 #include "topo/plan.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #define SEPARATORS ", \t\r\n"
 
@@ -62,7 +62,7 @@ static const char *spelling(const struct fabosd_device *device, const char *name
 {
     for (const char *at = device->names; *at != '\0'; at++) {
         const bool starts = at == device->names || at[-1] == ',';
-        if (starts && strcspn(at, ",") == length && strncasecmp(at, name, length) == 0)
+        if (starts && strcspn(at, ",") == length && fabosd__compare_folded(at, name, length) == 0)
             return at;
     }
     return name;
@@ -72,8 +72,8 @@ static int add_word(struct fabosd__planner *planner, const struct fabosd__device
                     const char *near, size_t offset, size_t length, struct fabosd_error *err)
 {
     const char *word = near + offset;
-    const bool gpu = length == 3 && strncasecmp(word, "gpu", length) == 0;
-    if (gpu || (length == 3 && strncasecmp(word, "nic", length) == 0)) {
+    const bool gpu = length == 3 && fabosd__compare_folded(word, "gpu", length) == 0;
+    if (gpu || (length == 3 && fabosd__compare_folded(word, "nic", length) == 0)) {
         if (add_best(planner, devices, gpu))
             return 0;
         return FABOSD__FAIL(err, -ENODEV, offset, "the machine has no %s",

@@ -1,10 +1,9 @@
 /* The syntax of selectors. Their lists are those of fabosd_cpuset_parse(). */
+#include "core/text.h"
 #include "topo/select.h"
 
 #include <string.h>
-#include <strings.h>
 
-#define BOM            "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define BLANKS         " \t"
 #define SEPARATORS     BLANKS ",\n\v\f\r"
@@ -49,7 +48,7 @@ static size_t word_length(const char *at)
 
 static bool is_word(const char *at, const char *word)
 {
-    return word_length(at) == strlen(word) && strncasecmp(at, word, strlen(word)) == 0;
+    return word_length(at) == strlen(word) && fabosd__compare_folded(at, word, strlen(word)) == 0;
 }
 
 /* Returns an enum fabosd__word, or -1. */
@@ -64,7 +63,7 @@ static int word_at(const char *at)
 
 static size_t start_of(const char *text)
 {
-    const size_t bom = strncmp(text, BOM, 3) == 0 ? 3 : 0;
+    const size_t bom = fabosd__bom_length(text);
     return bom + span(text + bom, SEPARATORS);
 }
 

@@ -1,14 +1,13 @@
 /* Other machines: XML files and synthetic descriptions. hwloc answers every fault in them with
  * EINVAL, so the likely ones are looked for here. */
+#include "core/text.h"
 #include "topo/adapter.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 #define EXAMPLE "as in \"pack:2 numa:1 core:4 pu:2\""
-#define SPACE   " \t\r\n"
 
 enum {
     XML_MIB_MAX = 64,
@@ -20,9 +19,8 @@ enum {
 /* hwloc's own parser stumbles over a BOM, leading blank lines and CRLF. Returns the new length. */
 static size_t tidy(char *xml)
 {
-    const char *from = xml + (strncmp(xml, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
     char *to = xml;
-    for (from += strspn(from, SPACE); *from != '\0'; from++) {
+    for (const char *from = xml + fabosd__value_start(xml); *from != '\0'; from++) {
         if (*from != '\r')
             *to++ = *from;
     }
@@ -81,7 +79,8 @@ static int load_file(hwloc_topology_t hwloc, const char *path, struct fabosd_err
 /* Skips white space, "(attributes)" and "[attached memory]". */
 static const char *next_level(const char *at)
 {
-    for (at += strspn(at, SPACE); *at == '(' || *at == '['; at += strspn(at, SPACE)) {
+    for (at += strspn(at, FABOSD__SPACE); *at == '(' || *at == '[';
+         at += strspn(at, FABOSD__SPACE)) {
         const char *end = strchr(at, *at == '(' ? ')' : ']');
         if (end == NULL)
             break;
@@ -103,7 +102,7 @@ static int check_description(const char *text, struct fabosd_error *err)
     unsigned long cpus = 1;
     for (const char *at = next_level(text); *at != '\0';) {
         const size_t offset = (size_t)(at - text);
-        const size_t word = strcspn(at, ":" SPACE);
+        const size_t word = strcspn(at, ":" FABOSD__SPACE);
         if (*at < '0' || *at > '9') {
             if (at[word] != ':' || !names_type(at))
                 return FABOSD__FAIL(err, -EINVAL, offset,
@@ -141,18 +140,20 @@ static int load_description(hwloc_topology_t hwloc, const char *text, struct fab
 static bool is_file(const char *source)
 {
     const char *suffix = strrchr(source, '.');
-    return strchr(source, '/') != NULL || (suffix != NULL && strcasecmp(suffix, ".xml") == 0) ||
+    return strchr(source, '/') != NULL ||
+           (suffix != NULL && fabosd__compare_folded(suffix, ".xml", SIZE_MAX) == 0) ||
            access(source, F_OK) == 0;
 }
 
 int fabosd__hwloc_load_source(hwloc_topology_t hwloc, const char *source, struct fabosd_error *err)
 {
     const size_t length = strlen(source);
-    if (strspn(source, SPACE) == length)
+    if (strspn(source, FABOSD__SPACE) == length)
         return FABOSD__FAIL(err, -EINVAL, 0,
                             "the topology is empty: give an XML file or a description, " EXAMPLE);
     /* A lone word is more likely a mistyped file name than a description. */
-    if (is_file(source) || (strpbrk(source, ":" SPACE) == NULL && (*source < '0' || *source > '9')))
+    if (is_file(source) ||
+        (strpbrk(source, ":" FABOSD__SPACE) == NULL && (*source < '0' || *source > '9')))
         return load_file(hwloc, source, err);
     return load_description(hwloc, source, err);
 }
