@@ -47,6 +47,8 @@ static void check_open(const char *source)
 
 void fuzz(const char *text, size_t size)
 {
+    /* Loading hwloc's plugins for each input would take most of the time. */
+    CHECK_OK(setenv("HWLOC_PLUGINS_PATH", "", 0));
     serve_file("served.xml", text, size);
     check_open("served.xml");
     /* The input must not get to name a real file. */
