@@ -39,6 +39,6 @@ user("Wireup: open on UDP, connect, accept, progress" fabosd fabosd fabosd_
   wireup_open_udp wireup_progress wireup_close wire_connect wire_accept wire_close)
 user("Selectors, without hwloc's own code" fabosd fabosd::topo fabosd_ select)
 user("Rank plans, without hwloc's own code" fabosd fabosd::topo fabosd_
-  topo_open plan_make plan_free topo_close)
+  topo_open plan_open plan_close topo_close)
 
 file(GENERATE OUTPUT users.inc CONTENT "${users}")
