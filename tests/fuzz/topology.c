@@ -4,12 +4,27 @@
 #include <sanitizer/lsan_interface.h>
 #include <unistd.h>
 
+/* hwloc takes seconds to build thousands of CPUs. This is a rough guess at whether it would. */
+static bool seems_large(const char *description)
+{
+    double cpus = 1;
+    for (const char *at = description; *at != '\0';) {
+        char *end = NULL;
+        const long count = strtol(at, &end, 0);
+        cpus *= count > 1 ? (double)count : 1;
+        at = end > at ? end : at + 1;
+    }
+    return cpus > 200;
+}
+
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*) */
 
 /* hwloc 2.9 leaks the "[attached memory]" of a description that it refuses. */
 int __real_hwloc_topology_set_synthetic(void *hwloc, const char *description);
 int __wrap_hwloc_topology_set_synthetic(void *hwloc, const char *description)
 {
+    if (seems_large(description))
+        return -1;
     __lsan_disable();
     const int rc = __real_hwloc_topology_set_synthetic(hwloc, description);
     __lsan_enable();
