@@ -44,6 +44,7 @@ struct fabosd__wire {
     struct fabosd__wire_data theirs; /* until the user has seen it */
     void *context;
     unsigned events; /* a bit for each kind that is yet to be delivered */
+    bool excused;    /* the deadline has been put off, because this process was held up */
     struct fabosd__wire *next_with_events;
 };
 
@@ -73,6 +74,7 @@ struct fabosd_wireup {
     struct fabosd_wireup_stats stats;
     uint64_t draws;   /* of random numbers */
     int64_t promised; /* the deadline that a caller may be sleeping to */
+    bool locked;      /* for a forked child, which cannot ask the lock */
     bool delivering;
     bool shut;
 };

@@ -167,6 +167,7 @@ static void start_timeout(struct fabosd__wire_step *step, struct fabosd__wire *w
 {
     wire->deadline = step->now + step->wireup->opts.timeout_ns;
     wire->pause = 0;
+    wire->excused = false;
     schedule(step, wire, step->now + delay);
 }
 
@@ -295,6 +296,20 @@ static void expire(struct fabosd__wire_step *step, struct fabosd__wire *wire)
         fabosd__wire_forget(step->wireup, wire, FABOSD_WIRE_TIMED_OUT);
 }
 
+/* If it is we who were held up, the peer still gets a fair time to answer: only once, or a slow
+ * caller would never see a timeout. A connect that has begun keeps its deadline, on which the peer
+ * relies. */
+static void excuse_hold_up(const struct fabosd__wire_step *step, struct fabosd__wire *wire)
+{
+    const int64_t half = step->wireup->opts.timeout_ns / 2;
+    const int64_t late = step->now - fabosd__wire_table_next_due(&step->wireup->table);
+    const bool held_up = wire->pause == 0 || (wire->state == FABOSD__ESTABLISHED && late > half);
+    if (held_up && !wire->excused && wire->deadline < step->now + half) {
+        wire->deadline = step->now + half;
+        wire->excused = true;
+    }
+}
+
 bool fabosd__wire_tick(struct fabosd__wire_step *step)
 {
     struct fabosd_wireup *wireup = step->wireup;
@@ -306,10 +321,7 @@ bool fabosd__wire_tick(struct fabosd__wire_step *step)
         tick_half_open(step, wire);
         return true;
     }
-    /* If it is we who were held up, the peer still gets a fair time to answer. */
-    const int64_t fair = step->now + wireup->opts.timeout_ns / 2;
-    if (wire->pause == 0 && wire->deadline < fair)
-        wire->deadline = fair;
+    excuse_hold_up(step, wire);
     if (step->now < wire->deadline)
         ask(step, wire);
     else

@@ -134,6 +134,22 @@ TEST(a_process_that_was_held_up_asks_before_it_blames_its_peer)
     crash_pair(&a, &b);
 }
 
+TEST(a_hold_up_between_a_ping_and_its_answer_is_excused_once_in_each_silence)
+{
+    struct node a = {0};
+    struct node b = {.opts.timeout_ns = 100 * TIMEOUT};
+    establish(&a, &b);
+    for (int i = 0; i < 3; i++) {
+        check_quiet(&a, &b);
+        run(&a, NULL, TIMEOUT / 2);
+        virtual_now += 5 * TIMEOUT;
+        CHECK_STR(events_of(&a), "");
+    }
+    virtual_now += 5 * TIMEOUT;
+    CHECK_STR(events_of(&a), "timed out");
+    crash_pair(&a, &b);
+}
+
 TEST(late_requests_neither_make_a_wire_nor_end_one)
 {
     struct node a = {0};
