@@ -79,7 +79,8 @@ int fabosd_wireup_open_udp(struct fabosd_wireup **out, struct fabosd_pollset *se
                            const struct fabosd_wireup_opts *opts);
 
 /* Closes every wire, tells each peer once, and delivers the last events. In a forked child it only
- * frees: nothing is sent and no callback runs. */
+ * frees: nothing is sent and no callback runs. If another thread was in a call at the fork, the
+ * child may keep the wires' memory. */
 void fabosd_wireup_close(struct fabosd_wireup *wireup);
 
 /* The address that the socket is bound to; empty for a transport of the caller's. */

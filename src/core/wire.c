@@ -1,6 +1,7 @@
 /* Wireup's public calls. They take the lock, and call out only once they have released it. */
 #include "core/wire.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -19,13 +20,17 @@ const char *fabosd_wire_event_name(enum fabosd_wire_event_kind kind)
 
 /* ---- Steps ---- */
 
-static void lock(const struct fabosd_wireup *wireup)
+static void lock(struct fabosd_wireup *wireup)
 {
     wireup->opts.lock.lock(wireup->opts.lock.arg);
+    wireup->locked = true;
+    atomic_signal_fence(memory_order_seq_cst); /* a fork can come between any two instructions */
 }
 
-static void unlock(const struct fabosd_wireup *wireup)
+static void unlock(struct fabosd_wireup *wireup)
 {
+    atomic_signal_fence(memory_order_seq_cst);
+    wireup->locked = false;
     wireup->opts.lock.unlock(wireup->opts.lock.arg);
 }
 
@@ -352,17 +357,21 @@ void fabosd_wireup_close(struct fabosd_wireup *wireup)
     if (wireup == NULL)
         return;
     const bool inherited = wireup->owner != getpid();
-    if (inherited) {
-        abandon(wireup);
-    } else {
+    /* The wires that a thread of the parent was changing at the fork cannot be walked or freed. */
+    const bool torn = inherited && wireup->locked;
+    if (!inherited) {
         while (dismiss_one(wireup))
             continue;
         (void)deliver(wireup);
         (void)pthread_mutex_destroy(&wireup->mutex);
+    } else if (!torn) {
+        abandon(wireup);
     }
     if (wireup->adapter != NULL)
         wireup->adapter->close(wireup->transport.arg, inherited);
-    free(wireup->table.slots);
-    free(wireup->table.timers);
+    if (!torn) {
+        free(wireup->table.slots);
+        free(wireup->table.timers);
+    }
     free(wireup);
 }

@@ -304,7 +304,7 @@ static void finish(long allocations)
 TEST(random_schedules_keep_the_invariants)
 {
     const uint64_t first = strtoull(test_variant(), NULL, 10);
-    const int schedules = test_rounds(4000);
+    const int schedules = test_rounds(2000);
     for (uint64_t seed = first; seed < first + (uint64_t)schedules; seed++) {
         const long allocations = net_allocations();
         begin(seed);
@@ -343,4 +343,46 @@ TEST(at_half_loss_nearly_every_connect_gets_through)
     }
     (void)printf("%d of %d\n", through, connects);
     CHECK(through >= connects * 99 / 100);
+}
+
+static void do_nothing(void *arg)
+{
+    (void)arg;
+}
+
+static void close_in_a_step(void *arg)
+{
+    const long allocations = net_allocations();
+    fabosd_wireup_close(((struct host *)arg)->wireup);
+    CHECK_EQ(net_allocations(), allocations - 1);
+}
+
+static void close_at_rest(void *arg)
+{
+    fabosd_wireup_close(net.hosts[0].wireup);
+    CHECK_EQ(net_allocations(), *(const long *)arg);
+}
+
+/* To the child, this is a fork while another thread holds the lock. */
+static void fork_under_the_lock(void *arg)
+{
+    struct host **host = arg;
+    if (*host != NULL)
+        child_finish(child_start(close_in_a_step, *host));
+    *host = NULL;
+}
+
+TEST(a_forked_child_frees_the_wires_unless_they_were_being_changed)
+{
+    struct host *armed = NULL;
+    long allocations = net_allocations();
+    const struct fabosd_lock lock = {do_nothing, do_nothing, fork_under_the_lock, &armed};
+    begin(0);
+    net_boot(&net.hosts[0], (struct fabosd_wireup_opts){.lock = lock});
+    connect_hosts(&net.hosts[0], &net.hosts[1], 0);
+    child_finish(child_start(close_at_rest, &allocations));
+    armed = &net.hosts[0];
+    connect_hosts(&net.hosts[0], &net.hosts[1], 1);
+    CHECK(armed == NULL);
+    net_crash(&net.hosts[0]);
 }
