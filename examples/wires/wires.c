@@ -180,14 +180,23 @@ static bool parse_number(long *out, const char *text, long least, long most)
     return end != text && *end == '\0' && *out >= least && *out <= most;
 }
 
+static int bad_address(size_t offset, const char *why)
+{
+    (void)fprintf(stderr, "wires: bad address at offset %zu: %s\n", offset, why);
+    return EXIT_USAGE;
+}
+
 static int parse_remote(struct fabosd_wire_address *out, const char *text)
 {
     struct fabosd_error error;
     const int size = fabosd_octets_parse(out->bytes, sizeof out->bytes, text, &error);
-    if (size < 0) {
-        (void)fprintf(stderr, "wires: bad address at offset %zu: %s\n", error.offset,
-                      error.message);
-        return EXIT_USAGE;
+    if (size < 0)
+        return bad_address(error.offset, error.message);
+    const int whole = out->bytes[0] == 4 ? 7 : out->bytes[0] == 6 ? 23 : 0;
+    if (size != whole) {
+        const size_t good = whole > 0 ? 3 * (size_t)(size < whole ? size : whole) - 1 : 0;
+        return bad_address(strcspn(text, "0123456789abcdefABCDEF") + good,
+                           "expected 7 octets that begin with 04, or 23 with 06");
     }
     out->size = (uint8_t)size;
     return 0;

@@ -60,7 +60,10 @@ refuses() {
 test_bad_arguments_get_a_clear_error() {
     refuses 'offset 7: expected a hex digit' 04:12:3g:7f:00:00:01
     refuses 'offset 0' ''
-    refuses "not one listener's address" 0a:1b:ff
+    refuses 'offset 1: expected 7 octets' ' 0a:1b:ff'
+    refuses 'offset 17: expected 7 octets' 04:12:34:7f:00:00
+    refuses 'offset 20: expected 7 octets' 04:12:34:7f:00:00:01:00
+    refuses "not one listener's address" 04:00:00:7f:00:00:01
     refuses '--listen: expected a numeric' -l example
     refuses '--port' -p 65536
     refuses '--timeout' -t 5s
