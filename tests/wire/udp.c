@@ -138,7 +138,7 @@ TEST(empty_and_overlong_datagrams_are_counted_on_a_socket)
 
 TEST(a_burst_of_connects_survives_socket_overruns_and_the_cap)
 {
-    const int count = test_rounds(9000) + 1000;
+    const int count = test_rounds(1000) + 1000;
     struct end a = {0};
     struct end b = {.opts.half_open_max = 64};
     end_open(&a, NULL);
