@@ -272,6 +272,8 @@ static void ask(struct fabosd__wire_step *step, struct fabosd__wire *wire)
 
 void fabosd__wire_ask_anew(struct fabosd__wire_step *step, struct fabosd__wire *wire)
 {
+    if (step->now >= wire->deadline)
+        return; /* the peer may have forgotten the wire that it made for this connect */
     wire->pause = 0;
     ask(step, wire);
 }

@@ -150,6 +150,20 @@ TEST(a_hold_up_between_a_ping_and_its_answer_is_excused_once_in_each_silence)
     crash_pair(&a, &b);
 }
 
+TEST(a_connect_that_is_past_its_deadline_does_not_start_over)
+{
+    struct node a = {0};
+    struct node b = {0};
+    open_pair(&a, &b);
+    const struct datagram request = get_request(&a, &b);
+    run(&b, NULL, TIMEOUT);
+    CHECK_EQ(give(&b, request), -ENOENT);
+    carry(&b, &a, GONE);
+    CHECK_STR(events_of(&a), "timed out");
+    CHECK_EQ(a.outbox_count, 0);
+    crash_pair(&a, &b);
+}
+
 TEST(late_requests_neither_make_a_wire_nor_end_one)
 {
     struct node a = {0};
