@@ -43,3 +43,17 @@ if(TARGET fabosd-command AND NOT FABOSD_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   add_dependencies(test_limits fabosd-command)
   set_tests_properties(limits.input_past_each_limit_is_refused PROPERTIES LABELS host)
 endif()
+
+# The lists of complete.sh are those of glibc. Guests run a build of the linux layer.
+include(CheckSymbolExists)
+check_symbol_exists(__GLIBC__ stdlib.h FABOSD_HAVE_GLIBC)
+if(FABOSD_HAVE_GLIBC AND TARGET fabosd-topo AND NOT FABOSD_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  foreach(check every_import_is_wrapped every_operation_is_swept)
+    fabosd_test(sweep.${check} sh ${CMAKE_CURRENT_SOURCE_DIR}/complete.sh ${check}
+      $<TARGET_FILE:test_sweep> $<TARGET_FILE:test_sweep_memmon>
+      $<TARGET_FILE:fabosd-ofi> $<TARGET_FILE:fabosd-topo> $<TARGET_FILE:fabosd>)
+    if(FABOSD_OS STREQUAL "linux")
+      set_tests_properties(sweep.${check} PROPERTIES LABELS host)
+    endif()
+  endforeach()
+endif()
