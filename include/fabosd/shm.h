@@ -70,6 +70,7 @@ struct fabosd_shm_info {
 /* Creates and maps a zero-filled segment, and reserves its space where the OS can. Of racing
  * creators exactly one wins. A stale segment of the same user is reclaimed first. With a NULL name
  * the segment has none: pass fabosd_shm_fd() to its users. A handle takes up to two descriptors.
+ * On Linux it also faults in the creator's mapping, so its time grows with `size`.
  *
  * Errors: -EEXIST; -EACCES if the name belongs to another user; -ENOSPC; -EINVAL for size 0;
  * -EOVERFLOW; -ENOMEM; -EFBIG past RLIMIT_FSIZE. Apart from a stale segment, a failure removes

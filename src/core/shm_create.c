@@ -190,11 +190,15 @@ int fabosd_shm_create(struct fabosd_shm **out, const char *name, size_t size,
         return rc;
     }
     rc = build(shm, huge_size, opts);
-    if (rc == 0)
-        *out = shm;
-    else
+    if (rc != 0) {
         fabosd_shm_close(shm);
-    return rc;
+        return rc;
+    }
+    /* Last, so that no attacher waits for it. */
+    if (shm->marks & FABOSD__MARK_RESERVED)
+        fabosd__shm_prefault(shm->addr, shm->mapped);
+    *out = shm;
+    return 0;
 }
 
 int fabosd_shm_publish(struct fabosd_shm *shm)

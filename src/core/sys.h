@@ -146,6 +146,9 @@ int fabosd__shm_unlink(const char *path, int fd);
  */
 int fabosd__shm_reserve(int fd, off_t length);
 
+/* A hint that all of a writable mapping of reserved space will be used. It changes no byte. */
+void fabosd__shm_prefault(void *addr, size_t size);
+
 /* The alignment that lets a mapping of shared memory use huge pages, or 0. */
 size_t fabosd__shm_huge_size(void);
 

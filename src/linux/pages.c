@@ -13,7 +13,8 @@
 #endif
 
 enum {
-    ALIGN_ATTEMPTS = 16
+    ALIGN_ATTEMPTS = 16,
+    PREFAULT_CHUNK = 1 << 21 /* other threads cannot map or unmap during one */
 };
 
 /* Slack for alignment would count against the pool, and without a reservation even the parent can
@@ -98,6 +99,17 @@ int fabosd__pages_populate(void *addr, size_t size)
     /* Old kernels refuse the advice, and qemu-user accepts it and does nothing. */
     fabosd__touch(addr, size);
     return 0;
+}
+
+/* This costs half as much as a fault for each page. It also clears the pages, and only then does
+ * an attacher's first read map their neighbours too. */
+void fabosd__shm_prefault(void *addr, size_t size)
+{
+    for (size_t done = 0; done < size; done += PREFAULT_CHUNK) {
+        const size_t step = size - done < PREFAULT_CHUNK ? size - done : PREFAULT_CHUNK;
+        if (madvise((char *)addr + done, step, MADV_POPULATE_WRITE) != 0)
+            return;
+    }
 }
 
 int fabosd__pages_keep_from_children(void *addr, size_t size)

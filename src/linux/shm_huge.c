@@ -12,6 +12,10 @@
 
 #define MAX_TRIES 8 /* EAGAIN means that a page was briefly in use elsewhere */
 
+/* Each call first waits for every CPU to hand in its new pages, so one call should make many huge
+ * pages. But no signal interrupts a call. */
+#define BATCH ((size_t)64 << 20)
+
 size_t fabosd__shm_huge_size(void)
 {
     return fabosd__pmd_size();
@@ -29,19 +33,29 @@ static size_t seed_of(size_t offset, size_t huge_size)
 
 /* The kernel collapses only a range that holds at least one page, and Linux 6.1 only if that page
  * is mapped. */
-static int collapse(int fd, char *base, size_t offset, size_t huge_size)
+static int plant_seed(int fd, const char *base, size_t seed)
 {
-    const size_t seed = seed_of(offset, huge_size);
     int rc;
     do {
         rc = -posix_fallocate(fd, (off_t)seed, 1);
     } while (rc == -EINTR);
-    if (rc != 0)
-        return rc;
-    (void)*(volatile char *)(base + seed);
+    if (rc == 0)
+        (void)*(const volatile char *)(base + seed);
+    return rc;
+}
+
+/* A repeated call passes over the huge pages that are already made. */
+static int collapse(int fd, char *base, size_t start, size_t size, size_t huge_size)
+{
+    int rc = 0;
+    for (size_t done = 0; done < size; done += huge_size) {
+        rc = plant_seed(fd, base, seed_of(start + done, huge_size));
+        if (rc != 0)
+            return rc;
+    }
     int tries = 0;
     do {
-        rc = fabosd__check(madvise(base + offset, huge_size, MADV_COLLAPSE));
+        rc = fabosd__check(madvise(base + start, size, MADV_COLLAPSE));
     } while (rc == -EAGAIN && ++tries < MAX_TRIES);
     return rc == -EINVAL ? -ENOTSUP : rc;
 }
@@ -53,8 +67,11 @@ int fabosd__shm_make_huge(int fd, void *addr, size_t size)
         return -ENOTSUP;
     if (!fabosd__shm_may_fit(fd, (off_t)size))
         return -ENOSPC;
-    for (size_t offset = 0; size - offset >= huge_size; offset += huge_size) {
-        const int rc = collapse(fd, addr, offset, huge_size);
+    const size_t whole = size - size % huge_size;
+    const size_t batch = huge_size < BATCH ? BATCH : huge_size;
+    for (size_t done = 0; done < whole; done += batch) {
+        const int rc =
+            collapse(fd, addr, done, whole - done < batch ? whole - done : batch, huge_size);
         if (rc != 0)
             return rc;
     }

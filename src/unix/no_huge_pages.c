@@ -66,3 +66,9 @@ int fabosd__shm_make_huge(int fd, void *addr, size_t size)
     (void)size;
     return -ENOSYS;
 }
+
+void fabosd__shm_prefault(void *addr, size_t size)
+{
+    (void)addr;
+    (void)size;
+}

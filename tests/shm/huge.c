@@ -66,6 +66,14 @@ TEST(required_huge_pages_reach_both_sides_at_any_size)
     check_both_sides(huge, FABOSD_HUGE_REQUIRE, huge);
     check_both_sides(SIZE, FABOSD_HUGE_REQUIRE, huge);
     check_both_sides(huge + 1, FABOSD_HUGE_REQUIRE, huge);
+
+    /* More than the kernel is asked for at a time. Nameless, as /dev/shm may be small. */
+    struct fabosd_shm *shm = NULL;
+    const size_t size = (size_t)test_rounds(64) * MIB + 1;
+    CHECK_OK(fabosd_shm_create(&shm, NULL, size, OPTS(.huge = FABOSD_HUGE_REQUIRE)));
+    CHECK_EQ(((volatile char *)fabosd_shm_addr(shm))[size - 1], 0);
+    CHECK_EQ(first_page_size(shm), huge);
+    fabosd_shm_close(shm);
 }
 
 TEST(preferring_huge_pages_never_rounds_up)

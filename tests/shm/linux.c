@@ -223,3 +223,21 @@ TEST(policy_comes_before_the_first_page)
     CHECK(query(shm).placed);
     fabosd_shm_close(shm);
 }
+
+/* A page that is only reserved does not count as resident. */
+TEST(creator_faults_in_every_page)
+{
+    const int populate_write = 23;
+    if (madvise(NULL, 0, -1) == 0 || madvise(NULL, 0, populate_write) != 0)
+        test_skip("needs Linux 5.14, and a madvise that is not emulated");
+    const size_t page = fabosd_page_size();
+    const size_t size = 2 * MIB + page;
+    struct fabosd_shm *shm = NULL;
+    CHECK_OK(fabosd_shm_create(&shm, NULL, size, NULL));
+    for (size_t offset = 0; offset < size; offset += page) {
+        unsigned char resident = 0;
+        CHECK_OK(mincore((char *)fabosd_shm_addr(shm) + offset, 1, &resident));
+        CHECK(resident & 1);
+    }
+    fabosd_shm_close(shm);
+}

@@ -187,6 +187,26 @@ TEST(list_and_clean_report_a_failure_and_go_on)
     CHECK_EQ(count_open_fds(), fds);
 }
 
+static int write_as_attacher(const char *call, const char *path)
+{
+    (void)path;
+    if (strcmp(call, "madvise") == 0) {
+        struct fabosd_shm *shm = attach(NULL);
+        fill(shm);
+        fabosd_shm_close(shm);
+    }
+    return 0;
+}
+
+TEST(prefaulting_keeps_what_an_attacher_wrote)
+{
+    fault_set_hook(write_as_attacher);
+    struct fabosd_shm *shm = create(NULL);
+    fault_stop();
+    CHECK(is_filled(shm));
+    fabosd_shm_close(shm);
+}
+
 TEST(huge_pages_that_cannot_be_made_fail_require_and_not_prefer)
 {
     static const int errors[][2] = {{EINVAL, -ENOTSUP}, {ENOMEM, -ENOMEM}, {EAGAIN, -EAGAIN}};
