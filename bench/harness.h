@@ -7,8 +7,7 @@
  *       bench_row(&(struct bench_row){
  *           .name = "Parse a CPU list",
  *           .contenders = {{.name = "fabosd", .run = parse_ours},
- *                          {.name = "hwloc", .setup = allocate, .run = parse_hwloc, .faster
- * = 1.2}},
+ *                          {.name = "hwloc", .run = parse_hwloc, .faster = 1.2}},
  *       });
  *   }
  *

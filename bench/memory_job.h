@@ -9,6 +9,7 @@
 struct job {
     size_t size;
     enum fabosd_huge huge;
+    size_t unused; /* bytes at the end of shared memory that nobody touches */
 };
 
 /* A quick run takes a sixteenth of each size. */
@@ -33,8 +34,8 @@ static inline void touch(void *addr, size_t size, char expected)
 static inline void growth_row(const char *name, void (*run)(const void *, uint64_t),
                               enum fabosd_huge huge)
 {
-    const struct job large = {mebibytes(640), huge};
-    const struct job small = {mebibytes(64), huge};
+    const struct job large = {.size = mebibytes(640), .huge = huge};
+    const struct job small = {.size = mebibytes(64), .huge = huge};
     bench_row(&(struct bench_row){
         .name = name,
         .count = 1,

@@ -33,7 +33,7 @@ static void map_libfabric(const void *arg, uint64_t count)
 
 void bench_rows(void)
 {
-    const struct job huge = {mebibytes(256), FABOSD_HUGE_PREFER};
+    const struct job huge = {.size = mebibytes(256), .huge = FABOSD_HUGE_PREFER};
     bench_row(&(struct bench_row){
         .name = "Map, touch and unmap 256 MiB, huge pages preferred",
         .count = 1,

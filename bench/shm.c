@@ -30,8 +30,8 @@ static void share_ours(const void *arg, uint64_t count)
         struct fabosd_shm *attacher = NULL;
         BENCH_CHECK(fabosd_shm_create(&creator, own_name(), job->size, &opts) == 0);
         BENCH_CHECK(fabosd_shm_attach(&attacher, own_name(), &opts) == 0);
-        touch(fabosd_shm_addr(creator), job->size, 0);
-        touch(fabosd_shm_addr(attacher), job->size, 1);
+        touch(fabosd_shm_addr(creator), job->size - job->unused, 0);
+        touch(fabosd_shm_addr(attacher), job->size - job->unused, 1);
         fabosd_shm_close(attacher);
         fabosd_shm_close(creator);
     }
@@ -46,8 +46,8 @@ static void share_libfabric(const void *arg, uint64_t count)
         void *addr = NULL;
         BENCH_CHECK(ofi_shm_map(&creator, own_name(), job->size, false, &addr) == 0);
         BENCH_CHECK(ofi_shm_map(&attacher, own_name(), job->size, true, &addr) == 0);
-        touch(creator.ptr, job->size, 0);
-        touch(attacher.ptr, job->size, 1);
+        touch(creator.ptr, job->size - job->unused, 0);
+        touch(attacher.ptr, job->size - job->unused, 1);
         BENCH_CHECK(ofi_shm_unmap(&attacher) == 0);
         BENCH_CHECK(ofi_shm_unmap(&creator) == 0);
     }
@@ -66,12 +66,14 @@ static void share_row(const char *name, struct job job, uint64_t count, double f
 
 void bench_rows(void)
 {
+    const size_t size = mebibytes(64);
     share_row("Create, attach, touch and close 64 MiB, huge pages preferred",
-              (struct job){mebibytes(64), FABOSD_HUGE_PREFER}, 1, 8);
-    share_row("Create, attach, touch and close 64 MiB, small pages",
-              (struct job){mebibytes(64), FABOSD_HUGE_DEFAULT}, 1, 1);
-    share_row("Create, attach, touch and close 4 KiB", (struct job){4096, FABOSD_HUGE_DEFAULT}, 0,
-              0);
+              (struct job){.size = size, .huge = FABOSD_HUGE_PREFER}, 1, 8);
+    share_row("Create, attach, touch and close 64 MiB, small pages", (struct job){.size = size}, 1,
+              1);
+    share_row("Create, attach and close 64 MiB, small pages, touching only 4 MiB",
+              (struct job){.size = size, .unused = mebibytes(60)}, 1, 0);
+    share_row("Create, attach, touch and close 4 KiB", (struct job){.size = 4096}, 0, 0);
     growth_row("Growth of shared memory, huge preferred, per MiB", share_ours, FABOSD_HUGE_PREFER);
     growth_row("Growth of shared memory, small, per MiB", share_ours, FABOSD_HUGE_DEFAULT);
 }
