@@ -1,8 +1,9 @@
 /* The userfaultfd, the thread that reads its events, and the ring that it puts them in.
  *
  * A thread that releases registered memory sleeps until its event is read, perhaps holding any lock
- * of the process. So the reader never allocates, locks or calls out. Mappings are registered for
- * write protection, which is never armed: no fault needs service, not even the reader's own. */
+ * of the process. So the reader never allocates, locks or calls out, even to read() and poll(),
+ * which tracers and socket libraries wrap. Mappings are registered for write protection, which is
+ * never armed: no fault needs service, not even the reader's own. */
 #include "core/sys.h"
 #include "core/wakeup.h"
 #include "linux/mappings.h"
@@ -72,7 +73,7 @@ static void read_event(void)
     /* Raised first, because the read lets the releasing thread return. */
     struct slot *slot = &ring[fabosd__uffd_generation++ / 2 % RING_SIZE];
     struct event event = {0};
-    if (read(uffd, &event, sizeof event) != (ssize_t)sizeof event)
+    if (syscall(SYS_read, (long)uffd, &event, sizeof event) != (long)sizeof event)
         event = (struct event){0};
     slot->start = (uintptr_t)event.start;
     slot->end = (uintptr_t)(event.kind == EVENT_REMAP ? event.start + event.length : event.end);
@@ -92,7 +93,7 @@ static void *read_events(void *arg)
     struct pollfd fds[] = {{.fd = uffd, .events = POLLIN}, {.fd = stop.fds[0], .events = POLLIN}};
     (void)fabosd__thread_name("fabosd-memmon");
     for (;;) {
-        if (poll(fds, FABOSD__COUNT(fds), -1) < 0) {
+        if (syscall(SYS_ppoll, fds, FABOSD__COUNT(fds), NULL, NULL, 0L) < 0) {
             if (errno == EINTR || errno == ENOMEM)
                 continue;
             break;

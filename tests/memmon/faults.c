@@ -10,8 +10,8 @@ static atomic_int countdown;
 static int fail_one(const char *call, const char *path)
 {
     (void)path;
-    /* The reader's calls, and those that cannot fail. */
-    const char *const spared[] = {"poll", "read", "write", "munmap"};
+    /* Those that cannot fail an open or a watch. */
+    const char *const spared[] = {"read", "write", "munmap"};
     for (size_t i = 0; i < COUNT(spared); i++) {
         if (strcmp(call, spared[i]) == 0)
             return 0;
@@ -56,5 +56,31 @@ TEST(report_and_drain_allocate_nothing)
     CHECK_OK(fabosd_memmon_report(mon, page, 1));
     CHECK_REPORTS(mon, page, 1);
     CHECK_EQ(fault_stop(), 0);
+    fabosd_memmon_close(mon);
+}
+
+static _Thread_local bool is_tester;
+
+static int fail_test_in_reader(const char *call, const char *path)
+{
+    (void)path;
+    if (!is_tester)
+        test_fail(__FILE__, __LINE__, call);
+    return 0;
+}
+
+/* A tracer or a socket library may wrap them, and take a lock that a releasing thread holds. */
+TEST(releases_wait_for_no_call_that_can_be_wrapped)
+{
+    struct fabosd_memmon *mon = open_monitor();
+    char *page = map_pages(1);
+    is_tester = true;
+    fault_set_hook(fail_test_in_reader);
+    for (int round = 0; round < 2; round++) {
+        CHECK_OK(fabosd_memmon_watch(mon, page, 1));
+        release(mon, page, PAGE);
+        CHECK_REPORTS(mon, page, 1);
+    }
+    fault_stop();
     fabosd_memmon_close(mon);
 }

@@ -34,20 +34,20 @@ static int refusal(unsigned long id)
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 long __real_syscall(long number, ...);
 
-/* The monitor makes two calls this way. */
 long __wrap_syscall(long number, ...)
 {
+    long arg[5] = {0};
+    const size_t count = number == SYS_userfaultfd ? 1 : number == SYS_ppoll ? 5 : 3;
+    CHECK(count != 3 || number == SYS_ioctl || number == SYS_read);
     va_list args;
     va_start(args, number);
-    const long first = va_arg(args, long);
-    const unsigned long request = number == SYS_ioctl ? va_arg(args, unsigned long) : 0;
-    void *arg = number == SYS_ioctl ? va_arg(args, void *) : NULL;
+    for (size_t i = 0; i < count; i++)
+        arg[i] = va_arg(args, long);
     va_end(args);
-    CHECK(number == SYS_ioctl || number == SYS_userfaultfd);
 
-    const int error = number == SYS_ioctl ? refusal(request & 0xffff) : 0;
+    const int error = number == SYS_ioctl ? refusal((unsigned long)arg[1] & 0xffff) : 0;
     if (error == 0)
-        return __real_syscall(number, first, request, arg);
+        return __real_syscall(number, arg[0], arg[1], arg[2], arg[3], arg[4]);
     errno = error;
     return -1;
 }
