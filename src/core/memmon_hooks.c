@@ -1,5 +1,5 @@
-/* The client of libfabosd-hooks.so. A feed's cursor is a count of releases at which none was in
- * flight, and its state is how many of those before the cursor are still to be collected. */
+/* The client of libfabosd-hooks.so. A feed has collected the releases below `cursor`, and `settled`
+ * is the last count at which it saw none in flight. */
 #include "core/memmon_sys.h"
 #include "core/util.h"
 #include "hooks/shared.h"
@@ -82,7 +82,7 @@ static int open_feed(struct fabosd__release_feed *feed, const char **why)
 
     /* With a release in flight there is no safe place to start, so start with an overflow. */
     const uint64_t done = hooks->done;
-    feed->cursor = hooks->begun == done ? done : done - LOST;
+    feed->cursor = feed->settled = hooks->begun == done ? done : done - LOST;
     feed->changes = &hooks->done;
     return rc;
 }
@@ -104,9 +104,7 @@ static int settle(struct fabosd__release_feed *feed)
     const uint64_t done = hooks->done;
     if (hooks->begun != done)
         return -EAGAIN;
-    const uint64_t waiting = (uintptr_t)feed->state + (done - feed->cursor);
-    feed->state = pointer_to(waiting < LOST ? (uintptr_t)waiting : LOST);
-    feed->cursor = done;
+    feed->settled = done;
     return 0;
 }
 
@@ -114,10 +112,10 @@ static void collect(struct fabosd__release_feed *feed, fabosd__release_visit *vi
 {
     const struct fabosd__hooks *hooks = hooks_of(feed);
     (void)settle(feed); /* `changes` has been read since, and must not hide a release */
-    uint64_t n = feed->cursor - (uintptr_t)feed->state;
-    feed->state = NULL;
+    uint64_t n = feed->cursor;
+    feed->cursor = feed->settled;
 
-    for (; n != feed->cursor; n++) {
+    for (; n != feed->settled; n++) {
         const uintptr_t first = (uintptr_t)hooks->ring[n % RING].first;
         const uintptr_t last = (uintptr_t)hooks->ring[n % RING].last;
         if (hooks->begun - n > RING) {

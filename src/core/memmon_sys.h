@@ -11,8 +11,7 @@
 struct fabosd__release_feed {
     /* Has a new value by the time a release returns. Readable until `close`. */
     const _Atomic uint64_t *changes;
-    uint64_t cursor; /* the backend's own, as is `state` */
-    void *state;
+    uint64_t cursor, settled; /* the backend's own */
 };
 
 /* Takes the released bytes from `start` up to `end`. Neither allocates nor frees.

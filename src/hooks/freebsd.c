@@ -40,3 +40,20 @@ EXPORT size_t xallocx(void *block, size_t size, size_t extra, int flags)
     release_block(block);
     return CALL_NEXT(xallocx, 0, block, size, extra, flags);
 }
+
+/* Nor do these, where libc has them from jemalloc. */
+void free_sized(void *block, size_t size);
+void free_aligned_sized(void *block, size_t alignment, size_t size);
+
+EXPORT void free_sized(void *block, size_t size)
+{
+    (void)size;
+    free(block);
+}
+
+EXPORT void free_aligned_sized(void *block, size_t alignment, size_t size)
+{
+    (void)alignment;
+    (void)size;
+    free(block);
+}

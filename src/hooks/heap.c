@@ -9,10 +9,6 @@
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved */
 
-/* Not every libc has these yet. */
-void free_sized(void *block, size_t size);
-void free_aligned_sized(void *block, size_t alignment, size_t size);
-
 DEFINE_NEXT(free)
 DEFINE_NEXT(realloc)
 
@@ -50,13 +46,6 @@ static void free_watching(void *block)
 
 static free_function *_Atomic free_now = free_early;
 
-__attribute__((constructor)) static void leave_early_stage(void)
-{
-    free_function *early = free_early;
-    if (next_free() != NULL)
-        (void)atomic_compare_exchange_strong(&free_now, &early, next_free());
-}
-
 /* The object that has the next definition of a name, or NULL. */
 static void *object_with(const char *name)
 {
@@ -64,35 +53,37 @@ static void *object_with(const char *name)
     return dladdr(dlsym(RTLD_NEXT, name), &info) != 0 ? info.dli_fbase : NULL;
 }
 
+/* Found at load time, so that a subscriber need not take the loader's lock. */
+static size_function *next_size_of(void)
+{
+    static any_function *_Atomic found;
+    /* One allocator's size function would crash on another's blocks. */
+    if (found == NULL && object_with("malloc_usable_size") == object_with("malloc"))
+        (void)look_up(&found, "malloc_usable_size");
+    return (size_function *)found;
+}
+
+__attribute__((constructor)) static void leave_early_stage(void)
+{
+    free_function *early = free_early;
+    if (next_free() != NULL)
+        (void)atomic_compare_exchange_strong(&free_now, &early, next_free());
+    (void)next_size_of();
+}
+
 bool heap_start(void)
 {
-    if (size_of == NULL) {
-        static any_function *_Atomic found;
-        /* One allocator's size function would crash on another's blocks. */
-        if (next_free() == NULL || look_up(&found, "malloc_usable_size") == NULL ||
-            object_with("malloc_usable_size") != object_with("malloc"))
-            return false;
-        size_of = (size_function *)found;
-    }
+    if (next_free() == NULL || next_size_of() == NULL)
+        return false;
+    size_of = next_size_of();
     free_now = free_watching;
     return true;
 }
 
+/* reallocarray() and its like are left to libc, whose own call these two. A wrapper could hand the
+ * next allocator a block of one that stands in front. */
 EXPORT void free(void *block)
 {
-    free_now(block);
-}
-
-EXPORT void free_sized(void *block, size_t size)
-{
-    (void)size;
-    free_now(block);
-}
-
-EXPORT void free_aligned_sized(void *block, size_t alignment, size_t size)
-{
-    (void)alignment;
-    (void)size;
     free_now(block);
 }
 
@@ -100,16 +91,6 @@ EXPORT void *realloc(void *block, size_t size)
 {
     release_block(block);
     return CALL_NEXT(realloc, NULL, block, size);
-}
-
-EXPORT void *reallocarray(void *block, size_t count, size_t size)
-{
-    size_t total = 0;
-    if (__builtin_mul_overflow(count, size, &total)) {
-        errno = ENOMEM;
-        return NULL;
-    }
-    return realloc(block, total);
 }
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

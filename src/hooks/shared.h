@@ -18,20 +18,20 @@ enum {
 };
 
 struct fabosd__hooks_release {
-    _Atomic uint64_t first, last; /* both bytes are included */
+    _Alignas(8) _Atomic uint64_t first, last; /* both bytes are included */
 };
 
 /* Subscribers only read this. Release n is in ring[n % FABOSD__HOOKS_RING] if `begun` was seen
  * equal to `done` and above n, and has not passed n + FABOSD__HOOKS_RING since. */
 struct fabosd__hooks {
     uint64_t version;
-    _Atomic uint64_t begun, done;
+    _Alignas(8) _Atomic uint64_t begun, done;
 
     /* Has the next release of each part of a range put in the ring, before it takes effect.
      * Returns 0, -ENOMEM, or -ENOTSUP for an address of more than 48 bits. */
     int (*mark)(uintptr_t first, uintptr_t last);
 
-    _Alignas(8) struct fabosd__hooks_release ring[FABOSD__HOOKS_RING];
+    struct fabosd__hooks_release ring[FABOSD__HOOKS_RING];
 };
 
 #endif

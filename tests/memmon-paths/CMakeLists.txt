@@ -3,7 +3,7 @@ if(NOT TARGET fabosd-hooks)
   return()
 endif()
 
-fabosd_suite(hooks_hidden SOURCES hidden.c LIBRARIES fabosd::hooks)
+fabosd_suite(hooks_hidden SOURCES hidden.c LIBRARIES fabosd::hooks ${CMAKE_DL_LIBS})
 if(FABOSD_SANITIZE MATCHES "address|thread")
   target_compile_definitions(test_hooks_hidden PRIVATE SANITIZED)
   fabosd_skip(releases "a sanitizer replaces the allocator, and hides the hooks")

@@ -13,8 +13,9 @@
 
 #define PAGE fabosd_page_size()
 
-void free_sized(void *block, size_t size);
-void free_aligned_sized(void *block, size_t alignment, size_t size);
+/* Few C libraries have them yet. */
+__attribute__((weak)) void free_sized(void *block, size_t size);
+__attribute__((weak)) void free_aligned_sized(void *block, size_t alignment, size_t size);
 
 enum {
     RING = FABOSD__HOOKS_RING
@@ -128,6 +129,8 @@ TEST(marks_match_a_model_across_words_and_leaves)
             feign_release((void *)start, count * PAGE);
         CHECK_EQ(hooks->done - before, any && !marking);
     }
+    if (sizeof base > 4)
+        CHECK_EQ(hooks->mark(base, (uintptr_t)(UINT64_C(1) << 48)), -ENOTSUP);
 }
 
 TEST(every_kind_of_free_reports_every_byte_of_a_block)
@@ -140,14 +143,14 @@ TEST(every_kind_of_free_reports_every_byte_of_a_block)
         char *byte = block + (round & 4 ? size - 1 : random_below(&seed, (uint32_t)size));
         const uintptr_t address = (uintptr_t)byte;
         CHECK_OK(fabosd_memmon_watch(mon, byte, 1));
-        if (round % 4 == 0)
-            free(block);
-        else if (round % 4 == 1)
+        if (round % 4 == 1 && free_sized != NULL)
             free_sized(block, size);
-        else if (round % 4 == 2)
+        else if (round % 4 == 2 && free_aligned_sized != NULL)
             free_aligned_sized(block, 64, size);
+        else if (round % 4 == 3)
+            block = round & 8 ? realloc(block, 2 * size) : reallocarray(block, 2, size);
         else
-            block = realloc(block, 2 * size);
+            free(block);
         CHECK(fabosd_memmon_changed(mon));
         CHECK_EQ(drain(mon), 1);
         CHECK_EQ((uintptr_t)last.addr, address);
@@ -188,7 +191,7 @@ TEST(wrappers_keep_results_and_errno)
     CHECK_OK(fabosd_memmon_watch(mon, block, 1));
 
     errno = EDOM;
-    CHECK(reallocarray(block, huge, 4) == NULL && errno == ENOMEM);
+    CHECK(realloc(block, huge + huge / 2) == NULL && errno == ENOMEM);
     CHECK(munmap(page, 0) == -1 && errno == EINVAL);
     CHECK(shmdt(page) == -1 && errno == EINVAL);
     CHECK(shmat(-1, NULL, 0) == MAP_FAILED && errno == EINVAL);
@@ -199,6 +202,14 @@ TEST(wrappers_keep_results_and_errno)
     CHECK(munmap(page, PAGE) == 0 && errno == EDOM);
     CHECK_EQ(fabosd_memmon_watch(mon, page, PAGE), -EFAULT);
     fabosd_memmon_close(mon);
+}
+
+/* Another thread may hold the loader's lock, and in a constructor wait to fork or to open. */
+TEST(open_stays_out_of_the_loader)
+{
+    CHECK(dlsym(RTLD_DEFAULT, "no such name") == NULL);
+    fabosd_memmon_close(open_monitor());
+    CHECK(dlerror() != NULL); /* glibc's dlsym() would have cleared it */
 }
 
 TEST(a_slow_subscriber_overflows_alone)
