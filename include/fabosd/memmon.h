@@ -16,8 +16,8 @@ struct fabosd_memmon;
 enum fabosd_memmon_backend {
     /* uffd, else hooks, as far as the settings FABOSD_MEMMON_UFFD and FABOSD_MEMMON_HOOKS allow. */
     FABOSD_MEMMON_AUTO,
-    /* Linux's userfaultfd. Blind to SHM_REMAP and to guard regions. Runs one thread, from the first
-     * open to the last close. */
+    /* Linux's userfaultfd. Blind to SHM_REMAP and to guard regions. From the first open to the last
+     * close it runs one thread, and holds two descriptors that the program must leave open. */
     FABOSD_MEMMON_UFFD,
     /* libfabosd-hooks.so, preloaded or linked into the program. Blind to raw system calls, thread
      * stacks and dlclose(). */
@@ -57,7 +57,8 @@ enum fabosd_memmon_backend fabosd_memmon_backend(const struct fabosd_memmon *mon
  * Errors: -EINVAL if `size` is 0; -EOVERFLOW if the range wraps; -EFAULT if part of it is not
  * mapped; -ENOMEM. On uffd also: -ENOTSUP for a file, a device, a SysV segment, or shared memory
  * without the flag; -EBUSY if another userfaultfd has the mapping; -ENOSPC for a new mapping while
- * the process has over three quarters of vm.max_map_count; -EMFILE, -ENFILE, -EBADF. */
+ * the process has over three quarters of vm.max_map_count; -EMFILE, -ENFILE, -EBADF. On hooks
+ * also: -ENOTSUP for an address of 2^48 or more. */
 int fabosd_memmon_watch(struct fabosd_memmon *mon, const void *addr, size_t size);
 
 /* Ends one watch of exactly this range. Makes no system call.
@@ -72,7 +73,7 @@ int fabosd_memmon_unwatch(struct fabosd_memmon *mon, const void *addr, size_t si
  * Returns the number of reports. With none to make, it costs at most one system call.
  * Errors, after which the cache must be bypassed for this look-up: -EAGAIN if a release is in
  * flight (it still reports what it knows; do not wait for this to clear); -EBUSY during another
- * drain of this handle; -EBADF if the program has closed the backend's descriptor. */
+ * drain of this handle; -EBADF if the backend finds its descriptor closed. */
 int fabosd_memmon_drain(struct fabosd_memmon *mon,
                         void (*released)(void *arg, void *addr, size_t size), void *arg);
 

@@ -13,8 +13,11 @@ target_include_directories(fabosd-hooks PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(fabosd-hooks PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
 # Lazy binding would enter the loader from free(). A sanitizer's runtime calls the wrappers before
-# it is ready for instrumented code.
+# it is ready for instrumented code; only UBSan's needs no start.
 target_compile_options(fabosd-hooks PRIVATE -fno-builtin -fno-sanitize=all)
+if(FABOSD_SANITIZE MATCHES "undefined")
+  target_compile_options(fabosd-hooks PRIVATE -fsanitize=undefined)
+endif()
 target_link_options(fabosd-hooks PRIVATE LINKER:-z,now,-z,nodelete)
 
 # FreeBSD has no break on its newer architectures.

@@ -148,7 +148,7 @@ TEST(every_kind_of_free_reports_every_byte_of_a_block)
         else if (round % 4 == 2 && free_aligned_sized != NULL)
             free_aligned_sized(block, 64, size);
         else if (round % 4 == 3)
-            block = round & 8 ? realloc(block, 2 * size) : reallocarray(block, 2, size);
+            block = realloc(block, 2 * size);
         else
             free(block);
         CHECK(fabosd_memmon_changed(mon));

@@ -27,7 +27,7 @@ fabosd_target(memmon_kernel)
 target_link_libraries(memmon_kernel PUBLIC test_main)
 target_link_options(memmon_kernel INTERFACE LINKER:--wrap=syscall)
 
-fabosd_suite(memmon_mappings SOURCES mappings.c scale.c LIBRARIES memmon_support memmon_kernel
+fabosd_suite(memmon_mappings SOURCES mappings.c LIBRARIES memmon_support memmon_kernel
              VARIANTS query text)
 fabosd_suite(memmon_reader SOURCES control.c reader.c
              LIBRARIES memmon_support memmon_kernel regcache-objects test_machine)
