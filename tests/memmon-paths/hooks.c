@@ -314,7 +314,7 @@ TEST(a_fork_during_a_release_harms_neither_side)
 static struct {
     struct fabosd__hooks *hooks;
     char *page;
-    _Atomic uint64_t begun_when_marked;
+    _Alignas(8) _Atomic uint64_t begun_when_marked;
     atomic_bool marked, hidden;
     atomic_int count;
 } nested;
