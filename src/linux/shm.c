@@ -31,6 +31,15 @@ static const char *link_to(struct file_name *name, int fd)
     return name->text;
 }
 
+static int open_file(const char *file, int flags)
+{
+    int fd;
+    do {
+        fd = fabosd__check(open(file, flags | O_CLOEXEC, 0600));
+    } while (fd == -EINTR);
+    return fd;
+}
+
 /* On a byte that no data reaches, to stay clear of the user's own locks. */
 static struct flock life_lock(short type)
 {
@@ -48,8 +57,7 @@ static int open_draft(struct fabosd__shm_object *object)
     do {
         (void)snprintf(object->draft, sizeof object->draft, "/" FABOSD__SHM_HELPER_PREFIX "%x-%llx",
                        (unsigned)fabosd_current_tid(), (unsigned long long)fabosd_clock_ns());
-        fd = fabosd__check(
-            open(file_of(&name, object->draft), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+        fd = open_file(file_of(&name, object->draft), O_RDWR | O_CREAT | O_EXCL);
     } while (fd == -EEXIST);
     return fd;
 }
@@ -60,7 +68,7 @@ static int open_new(struct fabosd__shm_object *object, bool nameless)
         return fabosd__check(memfd_create("fabosd", MFD_CLOEXEC | MFD_ALLOW_SEALING));
     if (access("/proc/thread-self/fd", X_OK) != 0)
         return open_draft(object);
-    const int fd = fabosd__check(open(SHM_DIR, O_RDWR | O_TMPFILE | O_CLOEXEC, 0600));
+    const int fd = open_file(SHM_DIR, O_RDWR | O_TMPFILE);
     return fd == -EOPNOTSUPP || fd == -EISDIR ? open_draft(object) : fd;
 }
 
@@ -69,18 +77,18 @@ static int hold_proof(struct fabosd__shm_object *object)
 {
     struct file_name name;
     const bool draft = object->draft[0] != '\0';
-    object->proof_fd = open(draft ? file_of(&name, object->draft) : link_to(&name, object->fd),
-                            O_RDWR | O_CLOEXEC);
+    object->proof_fd =
+        open_file(draft ? file_of(&name, object->draft) : link_to(&name, object->fd), O_RDWR);
     struct flock lock = life_lock(F_WRLCK);
     if (object->proof_fd >= 0 && fcntl(object->proof_fd, F_SETOWN, object->creator) == 0 &&
         fcntl(object->proof_fd, F_OFD_SETLK, &lock) == 0) {
         object->proof = FABOSD__PROOF_LOCK;
         return 0;
     }
-    const int rc = fabosd__errno();
+    const int rc = object->proof_fd < 0 ? object->proof_fd : fabosd__errno();
     if (draft && rc == -ENOENT)
         return SWEPT;
-    if (rc == -EMFILE || rc == -ENFILE || rc == -ENOMEM)
+    if (rc == -EMFILE || rc == -ENFILE || rc == -ENOMEM || rc == -EINTR)
         return rc;
     fabosd__log(FABOSD_LOG_INFO, rc, "shared memory has no lock to show that its owner lives");
     return 0;
@@ -165,12 +173,8 @@ void fabosd__shm_release(struct fabosd__shm_object *object, bool abandoned)
 int fabosd__shm_open(const char *path, bool writable)
 {
     struct file_name name;
-    const int flags =
-        (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
-    int fd;
-    do {
-        fd = fabosd__check(open(file_of(&name, path), flags));
-    } while (fd == -EINTR);
+    const int flags = (writable ? O_RDWR : O_RDONLY) | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
+    const int fd = open_file(file_of(&name, path), flags);
     return fd == -ELOOP || fd == -EISDIR || fd == -ENXIO ? -ENODEV : fd;
 }
 
@@ -217,32 +221,38 @@ int fabosd__shm_unlink(const char *path, int fd)
     int rc = take_turn(turn);
     if (rc == 0) {
         rc = fabosd__shm_check_name(path, fd);
-        if (rc == 0)
-            rc = fabosd__check(unlink(file_of(&name, path)));
+        if (rc == 0 && unlink(file_of(&name, path)) != 0)
+            rc = errno == EPERM ? -EACCES : fabosd__errno(); /* the directory is sticky */
         (void)flock(turn, LOCK_UN);
     }
     if (reopened >= 0)
         (void)close(reopened);
-    return rc == -EPERM ? -EACCES : rc; /* the directory is sticky */
+    return rc;
 }
 
 struct listing {
     fabosd__shm_name_visit *visit;
     void *arg;
+    int error; /* the first */
 };
 
 static int list_entry(void *arg, int dir_fd, const char *name)
 {
-    const struct listing *listing = arg;
+    struct listing *listing = arg;
     struct stat status;
-    if (fstatat(dir_fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode))
+    const int rc = fabosd__check(fstatat(dir_fd, name, &status, AT_SYMLINK_NOFOLLOW));
+    if (rc == 0 && S_ISREG(status.st_mode))
         listing->visit(listing->arg, name, &status);
+    else if (rc != -ENOENT && listing->error == 0)
+        listing->error = rc;
     return 0;
 }
 
 int fabosd__shm_names(fabosd__shm_name_visit *visit, void *arg)
 {
-    return fabosd__each_entry(SHM_DIR, list_entry, &(struct listing){visit, arg});
+    struct listing listing = {.visit = visit, .arg = arg};
+    const int rc = fabosd__each_entry(SHM_DIR, list_entry, &listing);
+    return rc != 0 ? rc : listing.error;
 }
 
 static void sweep_draft(void *arg, const char *name, const struct stat *status)
