@@ -59,7 +59,8 @@ int fabosd_pages_unmap(struct fabosd_pages *pages);
 /* The small page size. */
 size_t fabosd_page_size(void);
 
-/* Stores up to `max` of the system's page sizes, smallest first, and returns how many it has. */
+/* Stores up to `max` of the system's page sizes, smallest first, and returns how many it has.
+ * Errors: -EMFILE, -ENFILE, -ENOMEM. */
 int fabosd_page_sizes(size_t *sizes, int max);
 
 /* The size of the page behind `addr` at this moment. On Linux a transparent huge page counts only

@@ -24,18 +24,43 @@ static int add_pool(void *arg, int dir_fd, const char *name)
     return 0;
 }
 
-static size_set reserved_sizes(void)
+/* What the kernel lacks, or hides from this process, counts as no size at all. */
+static int unless_absent(int rc)
 {
-    size_set sizes = 0;
-    (void)fabosd__each_entry("/sys/kernel/mm/hugepages", add_pool, &sizes);
-    return sizes;
+    return rc == -ENOENT || rc == -EACCES || rc == -EPERM ? 0 : rc;
+}
+
+static int add_reserved(size_set *sizes)
+{
+    return unless_absent(fabosd__each_entry("/sys/kernel/mm/hugepages", add_pool, sizes));
+}
+
+static int add_transparent(size_set *sizes)
+{
+    int64_t size = 0;
+    const int rc = fabosd_file_read_int(&size, FABOSD__THP_DIR, "hpage_pmd_size");
+    if (size > 0 && fabosd__is_power_of_two((size_t)size))
+        *sizes |= (size_t)size;
+    return unless_absent(rc);
+}
+
+size_t fabosd__pmd_size(void)
+{
+    size_t size = 0;
+    (void)add_transparent(&size);
+    return size;
 }
 
 int fabosd_page_sizes(size_t *sizes, int max)
 {
+    size_set all = fabosd_page_size();
+    int rc = add_transparent(&all);
+    if (rc == 0)
+        rc = add_reserved(&all);
+    if (rc != 0)
+        return rc;
     int count = 0;
-    for (size_set left = fabosd_page_size() | fabosd__pmd_size() | reserved_sizes(); left != 0;
-         left &= left - 1, count++) {
+    for (size_set left = all; left != 0; left &= left - 1, count++) {
         if (count < max)
             sizes[count] = left & ~(left - 1);
     }
@@ -44,8 +69,11 @@ int fabosd_page_sizes(size_t *sizes, int max)
 
 int fabosd__reserved_page_size(size_t *size)
 {
-    if (*size != 0)
-        return (reserved_sizes() & *size) != 0 ? 0 : -ENOTSUP;
+    if (*size != 0) {
+        size_set sizes = 0;
+        const int rc = add_reserved(&sizes);
+        return rc != 0 || (sizes & *size) != 0 ? rc : -ENOTSUP;
+    }
 
     char *text = NULL;
     const ssize_t length = fabosd_file_load(&text, "/proc", "meminfo", 1 << 16);
@@ -99,12 +127,14 @@ int fabosd_page_size_at(size_t *out, const void *addr)
     if (smaps == NULL)
         return fabosd__errno();
     struct mapping mapping = {0};
-    const int rc = find_mapping(&mapping, smaps, (uintptr_t)addr);
+    int rc = find_mapping(&mapping, smaps, (uintptr_t)addr);
     (void)fclose(smaps);
     if (rc != 0)
         return rc;
     const bool all_huge = mapping.resident > 0 && mapping.resident_huge == mapping.resident;
-    const size_t size = all_huge ? fabosd__pmd_size() : (size_t)mapping.page_size;
-    *out = size != 0 ? size : fabosd_page_size();
-    return 0;
+    size_t size = all_huge ? 0 : (size_t)mapping.page_size;
+    rc = all_huge ? add_transparent(&size) : 0;
+    if (rc == 0)
+        *out = size != 0 ? size : fabosd_page_size();
+    return rc;
 }

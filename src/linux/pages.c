@@ -57,13 +57,6 @@ int fabosd__reserved_populate(void *addr, size_t size, size_t page_size)
     return 0;
 }
 
-size_t fabosd__pmd_size(void)
-{
-    int64_t size = 0;
-    (void)fabosd_file_read_int(&size, FABOSD__THP_DIR, "hpage_pmd_size");
-    return size > 0 && fabosd__is_power_of_two((size_t)size) ? (size_t)size : 0;
-}
-
 /* From Linux 6.8 on, each size has a switch of its own that can overrule the general one. */
 static bool transparent_enabled(size_t size)
 {
