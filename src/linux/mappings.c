@@ -97,7 +97,11 @@ static int scan(struct entry found[2], uintptr_t addr)
 
 int fabosd__mappings_open(void)
 {
-    return fabosd__check(open(MAPS, O_RDONLY | O_CLOEXEC));
+    int fd;
+    do {
+        fd = fabosd__check(open(MAPS, O_RDONLY | O_CLOEXEC));
+    } while (fd == -EINTR);
+    return fd;
 }
 
 int fabosd__mapping_at(struct fabosd__mapping *out, int maps, uintptr_t addr)

@@ -40,7 +40,6 @@ static const struct {
     {"_open_udp", " fcntl ", 0}, /* the same */
 
     /* These are known to be reported wrongly. */
-    {"_memmon_", " open ", EINTR},
     {"_topo_open", " hwloc_topology_load hwloc_topology_set_synthetic ", 0},
     {"_topo_open", " hwloc_topology_set_xmlbuffer ", 0},
 };
