@@ -14,6 +14,14 @@ enum {
     XML_VERSION_MAX = HWLOC_API_VERSION >> 16
 };
 
+/* Takes the result of setting a source, before which errno was 0. -EINVAL is left to explain. */
+static int load(hwloc_topology_t hwloc, int setting, struct fabosd_error *err)
+{
+    if (setting == 0 && hwloc_topology_load(hwloc) == 0)
+        return 0;
+    return errno == ENOMEM ? FABOSD__NO_MEMORY(err) : -EINVAL;
+}
+
 /* ---- XML ---- */
 
 /* hwloc's own parser stumbles over a BOM, leading blank lines and CRLF. Returns the new length. */
@@ -65,8 +73,9 @@ static int load_file(hwloc_topology_t hwloc, const char *path, struct fabosd_err
 
     const size_t length = tidy(xml);
     int rc = check_xml(xml, path, err);
-    if (rc == 0 && (hwloc_topology_set_xmlbuffer(hwloc, xml, (int)length + 1) != 0 ||
-                    hwloc_topology_load(hwloc) != 0))
+    errno = 0;
+    if (rc == 0 && (rc = load(hwloc, hwloc_topology_set_xmlbuffer(hwloc, xml, (int)length + 1),
+                              err)) == -EINVAL)
         rc = FABOSD__FAIL(err, -EINVAL, 0,
                           "%.120s is damaged: hwloc refuses it, and HWLOC_XML_VERBOSE=1 shows why",
                           path);
@@ -127,9 +136,9 @@ static int check_description(const char *text, struct fabosd_error *err)
 
 static int load_description(hwloc_topology_t hwloc, const char *text, struct fabosd_error *err)
 {
-    const int rc = check_description(text, err);
-    if (rc == 0 &&
-        (hwloc_topology_set_synthetic(hwloc, text) != 0 || hwloc_topology_load(hwloc) != 0))
+    int rc = check_description(text, err);
+    errno = 0;
+    if (rc == 0 && (rc = load(hwloc, hwloc_topology_set_synthetic(hwloc, text), err)) == -EINVAL)
         return FABOSD__FAIL(
             err, -EINVAL, 0,
             "bad topology description: name each level once and end with pu, " EXAMPLE

@@ -38,10 +38,6 @@ static const struct {
     {"_memmon_", " write ", 0},  /* to the eventfd that stops its thread, which cannot fail */
     {"_pollset_", " fcntl ", 0}, /* F_GETFL, which fails only for a closed descriptor */
     {"_open_udp", " fcntl ", 0}, /* the same */
-
-    /* These are known to be reported wrongly. */
-    {"_topo_open", " hwloc_topology_load hwloc_topology_set_synthetic ", 0},
-    {"_topo_open", " hwloc_topology_set_xmlbuffer ", 0},
 };
 
 static bool is_among(const char *list, const char *call)
