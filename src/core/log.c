@@ -43,7 +43,7 @@ static void emit_bad_setting(const struct fabosd_logger *logger, enum fabosd__se
 {
     struct fabosd_setting setting;
     char line[LINE_SIZE];
-    if (fabosd_setting_at(&setting, id) != 0 || setting.value == NULL)
+    if (fabosd_setting_at(&setting, (int)id) != 0 || setting.value == NULL)
         return;
     (void)snprintf(line, sizeof line, "%s is \"%.100s\", but must be one of %s", setting.name,
                    setting.value, setting.choices);
