@@ -11,6 +11,8 @@ if(TARGET test_faults)
     set_property(TEST wire_simulation.random_schedules_keep_the_invariants
       APPEND PROPERTY ENVIRONMENT FABOSD_TEST_SLOWDOWN=20)
   endif()
+  fabosd_suite(wire_fork SOURCES fork.c node.c)
+  target_link_options(test_wire_fork PRIVATE LINKER:--wrap=free)
 else()
   fabosd_skip(wire_simulation "the linker cannot count allocations")
 endif()
