@@ -25,10 +25,10 @@ static bool visit_leaf(struct leaf *leaf, uintptr_t first, uintptr_t last, enum 
             bits &= UINTPTR_MAX >> (WORD_BITS - 1 - last / GRAIN % WORD_BITS);
         if (action == SET)
             *word |= bits;
-        else if ((*word & bits) != 0 && action == FIND)
-            return true;
-        else if ((*word & bits) != 0)
+        else if (action == CLEAR && (*word & bits) != 0)
             *word &= ~bits;
+        else if (action == FIND && (*word & bits) != 0)
+            return true;
         bits = UINTPTR_MAX;
     }
     return false;
