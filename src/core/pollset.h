@@ -40,6 +40,11 @@ struct fabosd_pollset {
     struct fabosd_pollset *mirror;
 };
 
+static inline bool fabosd__is_exposed(unsigned state)
+{
+    return (state & (FABOSD__NESTED | FABOSD__SNAPSHOT)) != 0;
+}
+
 static inline void fabosd__pollset_lock(struct fabosd_pollset *set)
 {
     if (set->lock.lock != NULL)

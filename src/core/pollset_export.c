@@ -6,7 +6,9 @@
 static void expose(struct fabosd_pollset *set, enum fabosd__pollset_state how)
 {
     const unsigned state = atomic_fetch_or(&set->state, how);
-    if ((state & (how | FABOSD__WOKEN)) == FABOSD__WOKEN)
+    if (set->ops->wakes_by_edge && !fabosd__is_exposed(state))
+        (void)fabosd_wakeup_drain(&set->wakeup); /* so far no wait had to */
+    if (!(state & how) && (atomic_load(&set->state) & FABOSD__WOKEN) != 0)
         (void)fabosd_wakeup_signal(&set->wakeup);
 }
 

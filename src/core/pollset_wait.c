@@ -13,17 +13,12 @@ struct harvest {
     bool lapped;     /* the poller has come round to what it already reported */
 };
 
-static bool is_exposed(unsigned state)
-{
-    return (state & (FABOSD__NESTED | FABOSD__SNAPSHOT)) != 0;
-}
-
 int fabosd_pollset_wake(struct fabosd_pollset *set)
 {
     const unsigned state = atomic_fetch_or(&set->state, FABOSD__WOKEN);
     const bool first_to_wake =
         !(state & FABOSD__WOKEN) && atomic_load(&set->waiter) == FABOSD__ASLEEP;
-    return is_exposed(state) || first_to_wake ? fabosd_wakeup_signal(&set->wakeup) : 0;
+    return fabosd__is_exposed(state) || first_to_wake ? fabosd_wakeup_signal(&set->wakeup) : 0;
 }
 
 static void store_event(struct harvest *harvest, struct fabosd__poll_slot *slot, int fd,
@@ -109,10 +104,15 @@ static void tidy_mirror(struct fabosd_pollset *mirror)
 static void prepare(struct fabosd_pollset *set)
 {
     fabosd__pollset_lock(set);
-    set->ops->prepare(set->poller, is_exposed(atomic_load(&set->state)));
+    set->ops->prepare(set->poller, fabosd__is_exposed(atomic_load(&set->state)));
     if (set->mirror != NULL)
         tidy_mirror(set->mirror);
     fabosd__pollset_unlock(set);
+}
+
+static bool must_drain(const struct fabosd_pollset *set)
+{
+    return !set->ops->wakes_by_edge || fabosd__is_exposed(atomic_load(&set->state));
 }
 
 static int wait_until(struct fabosd_pollset *set, struct harvest *harvest, int64_t deadline)
@@ -124,10 +124,13 @@ static int wait_until(struct fabosd_pollset *set, struct harvest *harvest, int64
         harvest->signalled = harvest->met_wakeup = harvest->lapped = false;
         const bool woken = (atomic_load(&set->state) & FABOSD__WOKEN) != 0;
         const int rc = gather(set, harvest, woken ? 0 : left);
-        if (rc != 0 && harvest->count == 0)
+        if (rc != 0 && harvest->count == 0) {
+            if (harvest->signalled) /* leave it for the next wait, as an edge too */
+                (void)fabosd_wakeup_signal(&set->wakeup);
             return rc;
+        }
         /* Before the flag is looked at, so that no wake loses both its flag and its signal. */
-        if (harvest->signalled)
+        if (harvest->signalled && must_drain(set))
             (void)fabosd_wakeup_drain(&set->wakeup);
         if (harvest->count > 0 || (atomic_load(&set->state) & FABOSD__WOKEN) != 0)
             return harvest->count;

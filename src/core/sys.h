@@ -257,6 +257,7 @@ struct fabosd__poller;
  * allocate. */
 struct fabosd__poller_ops {
     enum fabosd_poll_backend backend;
+    bool wakes_by_edge; /* `wake_fd` is reported once for each signal, and never fills up */
 
     /* `wake_fd` is watched for FABOSD_IN from the start. Both arguments outlive the poller. */
     int (*open)(struct fabosd__poller **out, struct fabosd__poll_table *table, int wake_fd);

@@ -45,14 +45,14 @@ static int adopt(const struct fabosd__poll_table *table, int result)
     return fd;
 }
 
-/* Returns a new instance that watches `fd`. */
-static int new_instance(const struct fabosd__poll_table *table, int fd)
+/* Returns a new instance that watches `fd` for input. `trigger` is 0 or EPOLLET. */
+static int new_instance(const struct fabosd__poll_table *table, int fd, uint32_t trigger)
 {
     const int epoll_fd = adopt(table, epoll_create1(EPOLL_CLOEXEC));
     if (epoll_fd < 0)
         return epoll_fd;
-    const int rc =
-        control(epoll_fd, EPOLL_CTL_ADD, fd, (struct fabosd__poll_report){fd, 0, FABOSD_IN});
+    struct epoll_event event = {.events = EPOLLIN | trigger, .data.u64 = (uint32_t)fd};
+    const int rc = fabosd__check(epoll_ctl(epoll_fd, EPOLL_CTL_ADD, fd, &event));
     if (rc == 0)
         return epoll_fd;
     (void)close(epoll_fd);
@@ -64,7 +64,7 @@ static int epoll_open(struct fabosd__poller **out, struct fabosd__poll_table *ta
     struct fabosd__poller *poller = malloc(sizeof *poller);
     if (poller == NULL)
         return -ENOMEM;
-    const int fd = new_instance(table, wake_fd);
+    const int fd = new_instance(table, wake_fd, EPOLLET);
     if (fd < 0) {
         free(poller);
         return fd;
@@ -174,7 +174,7 @@ static int epoll_purge(struct fabosd__poller *poller)
 {
     if (!poller->may_linger)
         return 0;
-    const int fresh = new_instance(poller->table, poller->wake_fd);
+    const int fresh = new_instance(poller->table, poller->wake_fd, EPOLLET);
     if (fresh < 0)
         return fresh;
     const struct fabosd__poll_report inner = {fresh, 0, FABOSD_IN};
@@ -233,7 +233,7 @@ static int epoll_more(struct fabosd__poller *poller, struct fabosd__poll_report 
 
 static int epoll_nest(struct fabosd__poller *poller)
 {
-    const int fd = new_instance(poller->table, poller->fd);
+    const int fd = new_instance(poller->table, poller->fd, 0);
     if (fd >= 0)
         poller->outer_fd = fd;
     return fd;
@@ -257,6 +257,7 @@ static int epoll_arm(struct fabosd__poller *poller, struct fabosd__doorbell *out
 
 static const struct fabosd__poller_ops epoll_poller = {
     .backend = FABOSD_POLL_EPOLL,
+    .wakes_by_edge = true,
     .open = epoll_open,
     .close = epoll_close,
     .change = epoll_change,

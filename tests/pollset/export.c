@@ -78,6 +78,27 @@ TEST(snapshot_shows_wakes_from_before_and_after)
     check_wakes_show_in(first_entry_of);
 }
 
+static void check_old_wakes_do_not_show_in(int (*hand_out)(struct fabosd_pollset *set))
+{
+    struct fabosd_pollset *set = open_set();
+    for (int i = 0; i < 3; i++) {
+        struct sleeper sleeper;
+        sleeper_start(&sleeper, set);
+        CHECK_OK(fabosd_pollset_wake(set));
+        CHECK_EQ(sleeper_finish(&sleeper), 0);
+    }
+    expect_quiet(set);
+    CHECK(!is_readable(hand_out(set), 0));
+    fabosd_pollset_close(set);
+}
+
+TEST(wakes_that_ended_a_sleep_do_not_show_later)
+{
+    check_old_wakes_do_not_show_in(first_entry_of);
+    if (!os_is("generic"))
+        check_old_wakes_do_not_show_in(nested_fd_of);
+}
+
 TEST(set_nests_in_another_also_across_a_late_delete)
 {
     struct fabosd_pollset *inner = open_set();
