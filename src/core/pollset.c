@@ -51,7 +51,7 @@ int fabosd_pollset_open(struct fabosd_pollset **out, const struct fabosd_pollset
     struct fabosd_pollset *set = malloc(sizeof *set);
     if (set == NULL)
         return -ENOMEM;
-    *set = (struct fabosd_pollset){.ops = ops, .lock = opts->lock, .nested_fd = -1};
+    *set = (struct fabosd_pollset){.state = FABOSD__CHANGED, .ops = ops, .lock = opts->lock, .nested_fd = -1};
     if (opts->lock.lock == NULL && !(opts->flags & FABOSD_POLLSET_SINGLE_THREADED))
         set->lock = fabosd_lock_from_mutex(&set->mutex);
 
@@ -134,8 +134,10 @@ static int set_events(struct fabosd_pollset *set, int fd, uint32_t events)
         return 0;
 
     const int rc = watch_in_both(set, fd, events);
-    const bool asleep_on_copy =
-        set->ops->prepare != NULL && atomic_load(&set->waiter) == FABOSD__ASLEEP;
+    const bool copies = set->ops->prepare != NULL;
+    if (copies)
+        atomic_fetch_or(&set->state, FABOSD__CHANGED);
+    const bool asleep_on_copy = copies && atomic_load(&set->waiter) == FABOSD__ASLEEP;
     if (rc == 0 && (asleep_on_copy || (atomic_load(&set->state) & FABOSD__SNAPSHOT) != 0))
         (void)fabosd_wakeup_signal(&set->wakeup);
     return rc;

@@ -15,11 +15,12 @@ enum fabosd__pollset_state {
     FABOSD__WOKEN = 1 << 0,    /* a wake has not yet ended a wait */
     FABOSD__NESTED = 1 << 1,   /* another loop may sleep on the nested descriptor */
     FABOSD__SNAPSHOT = 1 << 2, /* or on a snapshot */
+    FABOSD__CHANGED = 1 << 3,  /* the poller's copy of the table is out of date */
 };
 
 struct fabosd_pollset {
-    /* A waiter writes the first and then reads the second, and a waker does the reverse, so at
-     * least one of them sees the other. */
+    /* A waiter writes the first and then reads the second, and a waker or a change does the
+     * reverse, so at least one of them sees the other. */
     atomic_uint waiter;
     atomic_uint state;
 

@@ -101,10 +101,14 @@ static void tidy_mirror(struct fabosd_pollset *mirror)
         (void)mirror->ops->purge(mirror->poller);
 }
 
+/* A set that is neither changed nor exposed needs nothing, not even its lock. */
 static void prepare(struct fabosd_pollset *set)
 {
+    if ((atomic_load(&set->state) & ~(unsigned)FABOSD__WOKEN) == 0)
+        return;
     fabosd__pollset_lock(set);
-    set->ops->prepare(set->poller, fabosd__is_exposed(atomic_load(&set->state)));
+    const unsigned state = atomic_fetch_and(&set->state, ~(unsigned)FABOSD__CHANGED);
+    set->ops->prepare(set->poller, fabosd__is_exposed(state));
     if (set->mirror != NULL)
         tidy_mirror(set->mirror);
     fabosd__pollset_unlock(set);

@@ -269,7 +269,7 @@ struct fabosd__poller_ops {
      * Going to 0 cannot fail, even if `fd` has been closed. */
     int (*change)(struct fabosd__poller *poller, int fd, uint32_t events);
 
-    /* Or NULL. Copies the table before a wait. A sleeper on such a copy is woken by each change.
+    /* Or NULL. Copies the table before a wait, if it has changed, which also wakes a sleeper.
      * Unless `exposed` to another loop, a wait of timeout 0 need not report `wake_fd`. */
     void (*prepare)(struct fabosd__poller *poller, bool exposed);
 
