@@ -51,7 +51,8 @@ int fabosd_pollset_open(struct fabosd_pollset **out, const struct fabosd_pollset
     struct fabosd_pollset *set = malloc(sizeof *set);
     if (set == NULL)
         return -ENOMEM;
-    *set = (struct fabosd_pollset){.state = FABOSD__CHANGED, .ops = ops, .lock = opts->lock, .nested_fd = -1};
+    *set = (struct fabosd_pollset){
+        .state = FABOSD__CHANGED, .ops = ops, .lock = opts->lock, .nested_fd = -1};
     if (opts->lock.lock == NULL && !(opts->flags & FABOSD_POLLSET_SINGLE_THREADED))
         set->lock = fabosd_lock_from_mutex(&set->mutex);
 

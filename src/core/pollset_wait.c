@@ -30,7 +30,8 @@ static void store_event(struct harvest *harvest, struct fabosd__poll_slot *slot,
         earlier->events |= events;
         return;
     }
-    slot->turn = (uint16_t)harvest->count;
+    if (slot->turn != harvest->count) /* a lone event leaves the cache line clean */
+        slot->turn = (uint16_t)harvest->count;
     harvest->events[harvest->count++] = (struct fabosd_event){slot->context, fd, events};
 }
 

@@ -211,18 +211,23 @@ int fabosd__wakeup_channel(int fds[2]);
 /* ---- Pollers ----
  * src/core keeps the registrations and the locking; a poller only watches descriptors. */
 
+/* What a wait reads. In a large set that is a cache miss, so the rest stands apart. */
 struct fabosd__poll_slot {
     void *context;
-    uint32_t tag;      /* renewed whenever `events` falls to 0, so that late reports are known */
-    uint32_t position; /* in `armed`, while `events` is not 0 */
-    int32_t aux;       /* the poller's own; 0 whenever `events` is 0 */
-    uint16_t turn;     /* where the waiter last stored this descriptor's event */
-    uint8_t events;    /* FABOSD_IN and FABOSD_OUT */
+    uint32_t tag;   /* renewed whenever `events` falls to 0, so that late reports are known */
+    uint16_t turn;  /* where the waiter last stored this descriptor's event */
+    uint8_t events; /* FABOSD_IN and FABOSD_OUT */
     bool registered;
+};
+
+struct fabosd__poll_note {
+    uint32_t position; /* in `armed`, while the slot's `events` is not 0 */
+    int32_t aux;       /* the poller's own; 0 whenever the slot's `events` is 0 */
 };
 
 struct fabosd__poll_table {
     struct fabosd__poll_slot *slots; /* indexed by descriptor */
+    struct fabosd__poll_note *notes; /* the same, behind them in one allocation */
     size_t slot_count;
     int *armed; /* the descriptors that ask for events, in no order */
     size_t armed_count;

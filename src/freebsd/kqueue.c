@@ -7,7 +7,7 @@
 
 enum {
     ALWAYS_READY = 1
-}; /* in a slot's `aux` */
+}; /* in a note's `aux` */
 
 struct fabosd__poller {
     struct fabosd__poll_table *table;
@@ -65,7 +65,7 @@ static int add_stand_in(struct fabosd__poller *poller, int fd)
         return rc;
     rc = submit(poller, fd, EVFILT_USER, 0, NOTE_TRIGGER); /* ignored on the add itself */
     if (rc == 0)
-        poller->table->slots[fd].aux = ALWAYS_READY;
+        poller->table->notes[fd].aux = ALWAYS_READY;
     else
         (void)submit(poller, fd, EVFILT_USER, EV_DELETE, 0);
     return rc;
@@ -105,7 +105,7 @@ static int is_file(int fd)
 static int kqueue_change(struct fabosd__poller *poller, int fd, uint32_t events)
 {
     const struct fabosd__poll_slot *slot = &poller->table->slots[fd];
-    if (slot->aux == ALWAYS_READY) {
+    if (poller->table->notes[fd].aux == ALWAYS_READY) {
         if (events == 0)
             (void)submit(poller, fd, EVFILT_USER, EV_DELETE, 0);
         return 0;

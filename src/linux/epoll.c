@@ -15,6 +15,7 @@
 
 struct fabosd__poller {
     struct fabosd__poll_table *table;
+    atomic_uintptr_t slots; /* where the table's were last seen; only for prefetching */
     int wake_fd;
     int fd;
     int outer_fd;    /* watches `fd`, so that another loop does not notice a rebuild; or -1 */
@@ -76,17 +77,17 @@ static int epoll_open(struct fabosd__poller **out, struct fabosd__poll_table *ta
 }
 
 /* epoll refuses files that are always ready, so an eventfd that always is stands in for each. That
- * way they take their turn, and show in the nested descriptor, like any other. A slot's `aux` is
+ * way they take their turn, and show in the nested descriptor, like any other. A note's `aux` is
  * its stand-in plus one. */
-static int watched_for(const struct fabosd__poll_slot *slot, int fd)
+static int watched_for(const struct fabosd__poll_table *table, int fd)
 {
-    return slot->aux != 0 ? slot->aux - 1 : fd;
+    return table->notes[fd].aux != 0 ? table->notes[fd].aux - 1 : fd;
 }
 
 static bool is_stand_in(const struct fabosd__poll_table *table, int fd)
 {
     for (size_t i = 0; i < table->armed_count; i++) {
-        if (table->slots[table->armed[i]].aux == fd + 1)
+        if (table->notes[table->armed[i]].aux == fd + 1)
             return true;
     }
     return false;
@@ -99,7 +100,7 @@ static int add_stand_in(struct fabosd__poller *poller, struct fabosd__poll_repor
         return stand_in;
     const int rc = control(poller->fd, EPOLL_CTL_ADD, stand_in, what);
     if (rc == 0)
-        poller->table->slots[what.fd].aux = stand_in + 1;
+        poller->table->notes[what.fd].aux = stand_in + 1;
     else
         (void)close(stand_in);
     return rc;
@@ -109,9 +110,9 @@ static void epoll_close(struct fabosd__poller *poller)
 {
     const struct fabosd__poll_table *table = poller->table;
     for (size_t i = 0; i < table->armed_count; i++) {
-        const struct fabosd__poll_slot *slot = &table->slots[table->armed[i]];
-        if (slot->aux != 0)
-            (void)close(slot->aux - 1);
+        const int aux = table->notes[table->armed[i]].aux;
+        if (aux != 0)
+            (void)close(aux - 1);
     }
     fabosd__ring_close(&poller->ring);
     if (poller->outer_fd >= 0)
@@ -137,19 +138,21 @@ static int start_watching(struct fabosd__poller *poller, struct fabosd__poll_rep
 
 static int epoll_change(struct fabosd__poller *poller, int fd, uint32_t events)
 {
-    struct fabosd__poll_slot *slot = &poller->table->slots[fd];
+    atomic_store_explicit(&poller->slots, (uintptr_t)poller->table->slots, memory_order_relaxed);
+    const struct fabosd__poll_slot *slot = &poller->table->slots[fd];
     const struct fabosd__poll_report what = {fd, slot->tag, events};
     if (slot->events == 0)
         return start_watching(poller, what);
 
-    const int watched = watched_for(slot, fd);
+    const int watched = watched_for(poller->table, fd);
     if (events != 0) {
         const int rc = control(poller->fd, EPOLL_CTL_MOD, watched, what);
         return rc == -ENOENT || rc == -EPERM ? -EBADF : rc;
     }
     /* Asking for no events would still report errors and hang-ups. */
     poller->may_linger |= control(poller->fd, EPOLL_CTL_DEL, watched, what) != 0;
-    slot->aux = 0; /* first, or a child forked in between would close the number again */
+    /* First, or a child forked in between would close the number again. */
+    poller->table->notes[fd].aux = 0;
     if (watched != fd)
         (void)close(watched);
     return 0;
@@ -161,7 +164,7 @@ static int refill(const struct fabosd__poller *poller, int epoll_fd)
     for (size_t i = 0; i < table->armed_count; i++) {
         const int fd = table->armed[i];
         const struct fabosd__poll_slot *slot = &table->slots[fd];
-        const int rc = control(epoll_fd, EPOLL_CTL_ADD, watched_for(slot, fd),
+        const int rc = control(epoll_fd, EPOLL_CTL_ADD, watched_for(table, fd),
                                (struct fabosd__poll_report){fd, slot->tag, slot->events});
         /* Other errors come from descriptors that were closed and are yet to be deleted. */
         if (rc == -ENOMEM || rc == -ENOSPC)
@@ -211,6 +214,14 @@ static int sleep_on(struct fabosd__poller *poller, struct epoll_event *events, i
     return epoll_wait(poller->fd, events, max, fabosd__milliseconds(timeout_ns));
 }
 
+/* The core reads the slot next, once it has the lock. */
+static void prefetch_slot(const struct fabosd__poller *poller, uint32_t fd)
+{
+    const uintptr_t slots = atomic_load_explicit(&poller->slots, memory_order_relaxed);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address may be out of date */
+    __builtin_prefetch((const void *)(slots + fd * sizeof(struct fabosd__poll_slot)));
+}
+
 static int epoll_collect(struct fabosd__poller *poller, struct fabosd__poll_report *reports,
                          int max, int64_t timeout_ns)
 {
@@ -220,6 +231,7 @@ static int epoll_collect(struct fabosd__poller *poller, struct fabosd__poll_repo
         return errno == EINTR ? 0 : fabosd__errno();
     for (int i = 0; i < count; i++) {
         const uint64_t key = events[i].data.u64; /* NOLINT(clang-analyzer-*): set by the kernel */
+        prefetch_slot(poller, (uint32_t)key);
         reports[i] = (struct fabosd__poll_report){(int)(uint32_t)key, (uint32_t)(key >> 32),
                                                   fabosd__from_poll((int)events[i].events)};
     }
