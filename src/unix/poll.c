@@ -168,6 +168,8 @@ static int poll_wait(struct fabosd__poller *poller, struct fabosd__poll_report *
     if (ready < 0)
         return ready == -EINTR ? 0 : ready;
     poller->unreported = ready;
+    if (ready <= max) /* all get their turn anyway, and one pass finds them */
+        poller->cursor = 0;
     return poll_more(poller, reports, max);
 }
 
