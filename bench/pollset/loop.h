@@ -15,8 +15,8 @@ struct loop {
     /* Polls so many times without sleeping, and calls consume() for each event. */
     void (*turn)(uint64_t count);
 
-    /* Or NULL. `sleep` returns after a `wake` from another thread. */
-    void (*sleep)(void);
+    /* Or NULL. `sleep` returns the time at which it learnt of another thread's `wake`. */
+    int64_t (*sleep)(void);
     void (*wake)(void);
 };
 
@@ -25,7 +25,8 @@ void consume(int fd);
 
 extern const struct loop loop_default, loop_alone, loop_spin, loop_spin_alone, loop_poll,
     loop_poll_alone;
-extern const struct loop loop_epoll, loop_libuv, loop_libev, loop_libevent, loop_ofi;
+extern const struct loop loop_epoll, loop_libuv, loop_libev, loop_libevent, loop_ofi,
+    loop_ofi_alone;
 
 /* The set of the fabosd loop that is open. */
 extern struct fabosd_pollset *our_set;

@@ -32,10 +32,11 @@ static void turn(uint64_t count)
     }
 }
 
-static void sleep_until_woken(void)
+static int64_t sleep_until_woken(void)
 {
     struct fabosd_event events[EVENTS_MAX];
     BENCH_CHECK(fabosd_pollset_wait(our_set, events, EVENTS_MAX, FABOSD_FOREVER) == 0);
+    return fabosd_clock_ns();
 }
 
 static void wake(void)

@@ -1,4 +1,4 @@
-/* Without locks, and with persistent events. */
+/* Without locks or looks at the clock, and with persistent events. */
 #include "loop.h"
 
 #include <event2/event.h>
@@ -16,8 +16,9 @@ static void open_loop(void)
 {
     struct event_config *config = event_config_new();
     BENCH_CHECK(config != NULL);
-    BENCH_CHECK(
-        event_config_set_flag(config, EVENT_BASE_FLAG_NOLOCK | EVENT_BASE_FLAG_IGNORE_ENV) == 0);
+    const int flags =
+        EVENT_BASE_FLAG_NOLOCK | EVENT_BASE_FLAG_NO_CACHE_TIME | EVENT_BASE_FLAG_IGNORE_ENV;
+    BENCH_CHECK(event_config_set_flag(config, flags) == 0);
     base = event_base_new_with_config(config);
     BENCH_CHECK(base != NULL);
     event_config_free(config);

@@ -1,10 +1,13 @@
 #include "loop.h"
 
+#include <fabosd.h>
+
 #include <stdlib.h>
 #include <uv.h>
 
 static uv_loop_t loop;
 static uv_async_t async;
+static int64_t woken_at;
 
 struct watcher {
     uv_poll_t handle;
@@ -13,6 +16,7 @@ struct watcher {
 
 static void on_wake(uv_async_t *handle)
 {
+    woken_at = fabosd_clock_ns();
     uv_stop(handle->loop);
 }
 
@@ -41,9 +45,10 @@ static void turn(uint64_t count)
         (void)uv_run(&loop, UV_RUN_NOWAIT);
 }
 
-static void sleep_until_woken(void)
+static int64_t sleep_until_woken(void)
 {
     (void)uv_run(&loop, UV_RUN_DEFAULT);
+    return woken_at;
 }
 
 static void wake(void)

@@ -4,8 +4,13 @@
 #include <poll.h>
 #include <sys/epoll.h>
 
+enum ofi_lock_type {
+    OFI_LOCK_NOOP = 2
+};
+
 struct ofi_pollfds;
 int ofi_pollfds_create(struct ofi_pollfds **pfds);
+int ofi_pollfds_create_(struct ofi_pollfds **pfds, enum ofi_lock_type lock_type);
 int ofi_pollfds_add_ctl(struct ofi_pollfds *pfds, int fd, uint32_t events, void *context);
 int ofi_pollfds_wait(struct ofi_pollfds *pfds, struct epoll_event *events, int max, int timeout);
 
@@ -14,6 +19,11 @@ static struct ofi_pollfds *set;
 static void open_loop(void)
 {
     BENCH_CHECK(ofi_pollfds_create(&set) == 0);
+}
+
+static void open_alone(void)
+{
+    BENCH_CHECK(ofi_pollfds_create_(&set, OFI_LOCK_NOOP) == 0);
 }
 
 static void add(int fd)
@@ -34,3 +44,4 @@ static void turn(uint64_t count)
 }
 
 const struct loop loop_ofi = {.open = open_loop, .add = add, .turn = turn};
+const struct loop loop_ofi_alone = {.open = open_alone, .add = add, .turn = turn};

@@ -5,6 +5,9 @@
 
 #define FLAT 1.25 /* the most that ten times the descriptors may cost, each */
 
+/* A machine's speed drifts by more than close contenders differ, so they take many short turns. */
+#define SHORT_ROUNDS(each) .rounds = BENCH_ROUNDS_MAX, .count = (each)
+
 #define JOB(loop, size) (&(const struct job){&(loop), size})
 
 /* A contender that works on an open loop of that size. */
@@ -47,19 +50,26 @@ static void first_event_row(const char *name, double (*measure)(const void *job,
 
 static void event_row(int size)
 {
+    const pid_t ballast = start_ballast(size);
     bench_row(&(struct bench_row){
         .name = titled("Signal, wait, consume", size),
+        SHORT_ROUNDS(500),
         .contenders = {
             FULL("fabosd", loop_default, size, .run = pass_events),
             FULL("epoll", loop_epoll, size, .run = pass_events, .within = 1.05),
             FULL("libuv", loop_libuv, size, .run = pass_events, .faster = 1),
             FULL("libev", loop_libev, size, .run = pass_events, .faster = 1),
             FULL("libevent", loop_libevent, size, .run = pass_events, .faster = 1),
-            FULL("ofi_pollfds", loop_ofi, size, .run = pass_events,
-                 .faster = size == DESCRIPTORS_MAX ? 100 : 0),
             FULL("fabosd, single-threaded", loop_alone, size, .run = pass_events),
             FULL("fabosd, spinning", loop_spin, size, .run = pass_events),
         }});
+    bench_row(&(struct bench_row){.name = titled("Signal, wait, consume beside libfabric", size),
+                                  .contenders = {
+                                      FULL("fabosd", loop_default, size, .run = pass_events),
+                                      FULL("ofi_pollfds", loop_ofi, size, .run = pass_events,
+                                           .faster = size == DESCRIPTORS_MAX ? 100 : 0),
+                                  }});
+    end_ballast(ballast);
 }
 
 /* Where descriptors lie in the kernel's memory changes the time of poll(2) by up to a half, so all
@@ -69,10 +79,12 @@ static void poll_row(int size)
     (void)open_up_to(size);
     bench_row(&(struct bench_row){
         .name = titled("Signal, wait, consume on the poll backend", size),
+        SHORT_ROUNDS(size == DESCRIPTORS_MAX ? 4 : 500),
         .contenders = {
             FULL("fabosd", loop_poll, size, .run = pass_events),
             FULL("ofi_pollfds", loop_ofi, size, .run = pass_events, .faster = 1),
             FULL("fabosd, single-threaded", loop_poll_alone, size, .run = pass_events),
+            FULL("ofi_pollfds, no lock", loop_ofi_alone, size, .run = pass_events),
         }});
     close_descriptors();
 }
@@ -149,7 +161,7 @@ void bench_rows(void)
                 change_nothing);
     bench_row(&(struct bench_row){
         .name = "Wake a sleeping thread",
-        .count = 100,
+        SHORT_ROUNDS(20),
         .contenders = {
             FULL("fabosd", loop_default, 1, .measure = time_wakes),
             FULL("uv_async_send", loop_libuv, 1, .measure = time_wakes, .faster = 1),

@@ -3,9 +3,12 @@
 #include <fabosd.h>
 
 #include <malloc.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -71,6 +74,26 @@ void open_full_loop(const void *arg)
     job->loop->turn(1); /* most peers tell the kernel only now */
 }
 
+pid_t start_ballast(int size)
+{
+    const pid_t ballast = fork();
+    if (ballast == 0) {
+        (void)prctl(PR_SET_PDEATHSIG, SIGKILL);
+        bench_pin(0);
+        if (open_up_to(size))
+            open_and_fill(&(struct job){&loop_epoll, size});
+        (void)raise(SIGSTOP);
+        _exit(0);
+    }
+    BENCH_CHECK(ballast > 0 && waitpid(ballast, NULL, WUNTRACED) == ballast);
+    return ballast;
+}
+
+void end_ballast(pid_t ballast)
+{
+    BENCH_CHECK(kill(ballast, SIGKILL) == 0 && waitpid(ballast, NULL, 0) == ballast);
+}
+
 void wait_idly(const void *arg, uint64_t count)
 {
     const struct job *job = arg;
@@ -133,7 +156,7 @@ static void *play_partner(void *unused)
 
 static double time_answers(const struct job *job, uint64_t count,
                            void (*disturb)(const struct job *job),
-                           void (*await)(const struct job *job))
+                           int64_t (*await)(const struct job *job))
 {
     partner.job = job;
     partner.disturb = disturb;
@@ -143,18 +166,17 @@ static double time_answers(const struct job *job, uint64_t count,
     BENCH_CHECK(pthread_barrier_init(&partner.in_place, NULL, 2) == 0);
     BENCH_CHECK(pthread_create(&thread, NULL, play_partner, NULL) == 0);
     (void)pthread_barrier_wait(&partner.in_place);
-    while (count-- > 0) {
-        await(job);
-        partner.answered_at = fabosd_clock_ns();
-    }
+    while (count-- > 0)
+        partner.answered_at = await(job);
     BENCH_CHECK(pthread_join(thread, NULL) == 0 && pthread_barrier_destroy(&partner.in_place) == 0);
     return (double)partner.total;
 }
 
-static void spin_for_event(const struct job *job)
+static int64_t spin_for_event(const struct job *job)
 {
     for (const uint64_t before = consumed; consumed == before;)
         job->loop->turn(1);
+    return fabosd_clock_ns();
 }
 
 double time_first_events_from_afar(const void *arg, uint64_t count)
@@ -167,9 +189,9 @@ static void wake(const struct job *job)
     job->loop->wake();
 }
 
-static void sleep_until_woken(const struct job *job)
+static int64_t sleep_until_woken(const struct job *job)
 {
-    job->loop->sleep();
+    return job->loop->sleep();
 }
 
 double time_wakes(const void *arg, uint64_t count)

@@ -4,6 +4,8 @@
 
 #include "loop.h"
 
+#include <sys/types.h>
+
 enum {
     DESCRIPTORS_MAX = 10000
 };
@@ -16,6 +18,11 @@ struct job {
 /* Contenders share the descriptors that were opened before their row. */
 bool open_up_to(int size);
 void close_descriptors(void);
+
+/* Whoever opens descriptors first gets the scattered gaps in the kernel's memory, and is slower for
+ * it. This process holds an epoll set of that size, so that no contender is first. */
+pid_t start_ballast(int size);
+void end_ballast(pid_t ballast);
 
 /* Setups: the descriptors alone, or in an open loop. */
 void open_descriptors(const void *arg);
