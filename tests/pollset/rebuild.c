@@ -45,6 +45,25 @@ TEST(failed_rebuild_is_reported_keeps_the_wake_and_is_tried_again)
     fabosd_pollset_close(set);
 }
 
+TEST(wake_that_met_a_failed_rebuild_shows_until_a_wait_takes_it)
+{
+    struct fabosd_pollset *set = open_set();
+    const struct pair lingering = delete_too_late(set);
+    struct pollfd first;
+    CHECK_EQ(fabosd_pollset_snapshot(set, &first, 1, NULL), 1);
+    put_byte(lingering.far);
+    CHECK_OK(fabosd_pollset_wake(set));
+
+    struct fabosd_event events[4];
+    fault_fail("epoll_create1", 0, 1, EMFILE);
+    CHECK_EQ(fabosd_pollset_wait(set, events, COUNT(events), PATIENCE), -EMFILE);
+    CHECK(is_readable(first.fd, 0));
+    take_byte(lingering.near);
+    expect_woken(set);
+    CHECK(!is_readable(first.fd, 0));
+    fabosd_pollset_close(set);
+}
+
 TEST(failed_rebuild_does_not_hold_events_back)
 {
     struct fabosd_pollset *set = open_set();
