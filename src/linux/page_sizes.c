@@ -41,7 +41,8 @@ static int add_transparent(size_set *sizes)
     const int rc = fabosd_file_read_int(&size, FABOSD__THP_DIR, "hpage_pmd_size");
     if (size > 0 && fabosd__is_power_of_two((size_t)size))
         *sizes |= (size_t)size;
-    return unless_absent(rc);
+    /* A container may mask the file with an empty one. */
+    return rc == -EINVAL || rc == -ERANGE || rc == -EOVERFLOW ? 0 : unless_absent(rc);
 }
 
 size_t fabosd__pmd_size(void)

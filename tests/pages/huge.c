@@ -226,3 +226,20 @@ TEST(switch_of_the_size_overrules_the_general_one)
 {
     child_finish(child_start(try_every_switch, NULL));
 }
+
+static void mask_the_transparent_size(void *arg)
+{
+    (void)arg;
+    if (access(THP, F_OK) != 0)
+        test_skip("needs a kernel with transparent huge pages");
+    enter_mount_namespace();
+    hide_directory("/sys/kernel/mm");
+    CHECK_OK(mkdir(THP, 0700));
+    put_file(THP "/hpage_pmd_size", "");
+    CHECK_EQ(fabosd_page_sizes(NULL, 0), 1);
+}
+
+TEST(masked_size_file_counts_as_no_size)
+{
+    child_finish(child_start(mask_the_transparent_size, NULL));
+}
