@@ -14,7 +14,7 @@ enum {
 
 /* A segment in each state, named after it. */
 struct zoo {
-    char paths[STATES][40];
+    char paths[STATES][48];
     struct peer live, held;
     int visits;
     int visits_of[STATES];

@@ -40,7 +40,6 @@ target_link_options(test_shm_kills PRIVATE LINKER:--wrap=fabosd_clock_ns)
 if(TARGET fabosd-command AND NOT FABOSD_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   fabosd_suite(limits SOURCES limits.c LIBRARIES fabosd-topo)
   target_compile_definitions(test_limits PRIVATE COMMAND="$<TARGET_FILE:fabosd-command>")
-  add_dependencies(test_limits fabosd-command)
   set_tests_properties(limits.input_past_each_limit_is_refused PROPERTIES LABELS host)
 endif()
 

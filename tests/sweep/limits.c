@@ -119,7 +119,7 @@ static int passed_fds(int64_t n)
     CHECK_OK(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends));
     for (size_t i = 0; i < COUNT(fds); i++)
         fds[i] = ends[0];
-    return (int)fabosd_fds_send(ends[0], "", 1, fds, (size_t)n, 0);
+    return (int)fabosd_fds_send(ends[0], "", 1, fds, (int)n, 0);
 }
 
 static int octets(int64_t n)
