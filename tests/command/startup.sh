@@ -46,6 +46,31 @@ test_program_without_its_module_says_so() {
     has err "fabosd/command.so from this program's folder"
 }
 
+test_linked_program_finds_its_module_without_proc() {
+    needs_split
+    ln -s "$program" linked
+    hidden='mount -t tmpfs none /proc && exec "$@"'
+    unshare -rm sh -c "$hidden" sh true 2>/dev/null || skip "needs to hide /proc"
+    attempt unshare -rm sh -c "$hidden" sh env LD_DEBUG=files ./linked calc 0
+    is out 0
+    has err "calling init: $(dirname "$(realpath "$program")")/"
+}
+
+# Any option sends a run to the module.
+test_plain_run_and_module_agree() {
+    needs_split
+    cpu=$(./fabosd calc +0)
+    for cpus in "$cpu" " $cpu," "$(./fabosd calc all)" "" 0x0 8191 8192 1-0; do
+        for words in "grep Cpus_allowed /proc/self/status" env no-such-program; do
+            # shellcheck disable=SC2086 # a list of words
+            ./fabosd run "$cpus" $words >out 2>&1 || echo "status $?" >>out
+            # shellcheck disable=SC2086 # a list of words
+            ./fabosd run --exclude "" "$cpus" $words >err 2>&1 || echo "status $?" >>err
+            cmp -s out err || fail "they differ for '$cpus' and $words"
+        done
+    done
+}
+
 test_plugins_load_only_for_a_device() {
     needs_plugins
     for words in "run core:all true" "run --no-smt all true" "plan --ranks 1" "show $$"; do

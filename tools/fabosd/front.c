@@ -7,8 +7,11 @@
 #include <fabosd.h>
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 enum {
@@ -27,19 +30,35 @@ static void try_plain_run(int argc, char **argv)
         execvp(program[0], program);
 }
 
+/* $ORIGIN needs /proc; this goes by the path that the program was started with. Whoever starts a
+ * privileged program must not choose what it loads. */
+static void *load_beside_start_path(void)
+{
+    const char *started =
+        (const char *)getauxval(AT_EXECFN); /* NOLINT(performance-no-int-to-ptr) */
+    char path[PATH_MAX + sizeof MODULE_FROM_PROGRAM];
+    if (getauxval(AT_SECURE) != 0 || started == NULL || realpath(started, path) == NULL)
+        return NULL;
+    memcpy(strrchr(path, '/') + 1, MODULE_FROM_PROGRAM, sizeof MODULE_FROM_PROGRAM);
+    return dlopen(path, RTLD_LAZY);
+}
+
+/* An installed tree can move as a whole, and the program can be copied out of one that has not. */
 static void *load_module(void)
 {
-    /* The first path lets an installed tree move. The second needs no /proc. */
     void *module = dlopen("$ORIGIN/" MODULE_FROM_PROGRAM, RTLD_LAZY);
     if (module != NULL)
         return module;
     char reason[1024];
     (void)snprintf(reason, sizeof reason, "%s", dlerror());
-    module = dlopen(MODULE_AS_INSTALLED, RTLD_LAZY);
+    module = load_beside_start_path();
+    if (module == NULL)
+        module = dlopen(MODULE_AS_INSTALLED, RTLD_LAZY);
     if (module == NULL)
         (void)fprintf(stderr,
                       "fabosd: cannot load the rest of this command: %s\n"
-                      "hint: it belongs at " MODULE_FROM_PROGRAM " from this program's folder\n",
+                      "hint: it belongs at " MODULE_FROM_PROGRAM " from this program's folder, "
+                      "and needs hwloc, libnuma and Jansson\n",
                       reason);
     return module;
 }
