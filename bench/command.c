@@ -1,5 +1,4 @@
-/* Starting a bound program, beside taskset and hwloc-bind. The build defines the programs' paths.
- */
+/* Starting a bound program, beside taskset and hwloc-bind. The build defines their paths. */
 #include "harness.h"
 
 #include <fabosd.h>
@@ -15,7 +14,7 @@ enum {
 /* The environment is nearly empty, which spares the peers the loading of a locale. */
 struct start {
     const char *words[WORDS_MAX];
-    const char *variable; /* or NULL */
+    const char *variables[2];
 };
 
 static void need_cpu_0(const void *arg)
@@ -28,10 +27,11 @@ static void need_cpu_0(const void *arg)
 static void start(const void *arg, uint64_t count)
 {
     const struct start *start = arg;
-    const char *const variables[] = {"PATH=/usr/bin:/bin", start->variable, NULL};
+    const char *const variables[] = {"PATH=/usr/bin:/bin", start->variables[0], start->variables[1],
+                                     NULL};
     /* posix_spawn() writes to none of the strings, but its prototype lacks the const. */
     char *words[WORDS_MAX];
-    char *environment[3];
+    char *environment[4];
     memcpy(words, start->words, sizeof words);
     memcpy(environment, variables, sizeof environment);
     while (count--) {
@@ -57,7 +57,10 @@ void bench_rows(void)
     static const struct start core = {.words = {FABOSD, "run", "core:0", "--", "true"}};
     static const struct start hwloc = {.words = {HWLOC_BIND, "core:0", "--", "true"}};
     static const struct start bare = {{HWLOC_BIND, "core:0", "--", "true"},
-                                      "HWLOC_PLUGINS_PATH=/dev/null"};
+                                      {"HWLOC_PLUGINS_PATH=/dev/null"}};
+    static const struct start tuned = {
+        {HWLOC_BIND, "core:0", "--", "true"},
+        {"HWLOC_PLUGINS_PATH=/dev/null", "HWLOC_COMPONENTS=-linuxio"}};
     bench_row(&(struct bench_row){
         .name = "fabosd run core:0 -- true",
         .rounds = 41,
@@ -65,5 +68,6 @@ void bench_rows(void)
             {.name = "fabosd", .arg = &core, .run = start},
             {.name = "hwloc-bind", .arg = &hwloc, .run = start, .faster = 2.5},
             {.name = "hwloc-bind without plugins", .arg = &bare, .run = start, .faster = 2.5},
+            {.name = "hwloc-bind without plugins and I/O", .arg = &tuned, .run = start},
         }});
 }

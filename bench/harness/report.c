@@ -146,7 +146,7 @@ bool report_row(const struct bench_row *row, const struct worker *workers, int c
     printf("%s\n", row->name);
     for (int i = 0; i < contenders; i++) {
         const struct reply *last = &workers[i].last;
-        printf("  %-28s", row->contenders[i].name);
+        printf("  %-35s", row->contenders[i].name);
         if (last->outcome == OUTCOME_MEASURED) {
             const struct result result = judge(row, workers, i, rounds);
             print_text(&result, row->unit);
