@@ -60,6 +60,17 @@ static int collapse(int fd, char *base, size_t start, size_t size, size_t huge_s
     return rc == -EINVAL ? -ENOTSUP : rc;
 }
 
+/* A full file system makes the kernel refuse as if it had no huge pages, and may have room again by
+ * now. Only with the space in hand is a refusal clear. */
+static int make_batch(int fd, char *base, size_t start, size_t size, size_t huge_size)
+{
+    int rc = collapse(fd, base, start, size, huge_size);
+    if (rc != -ENOTSUP)
+        return rc;
+    rc = fabosd__shm_reserve(fd, (off_t)(start + size));
+    return rc != 0 ? rc : collapse(fd, base, start, size, huge_size);
+}
+
 int fabosd__shm_make_huge(int fd, void *addr, size_t size)
 {
     const size_t huge_size = fabosd__pmd_size();
@@ -71,7 +82,7 @@ int fabosd__shm_make_huge(int fd, void *addr, size_t size)
     const size_t batch = huge_size < BATCH ? BATCH : huge_size;
     for (size_t done = 0; done < whole; done += batch) {
         const int rc =
-            collapse(fd, addr, done, whole - done < batch ? whole - done : batch, huge_size);
+            make_batch(fd, addr, done, whole - done < batch ? whole - done : batch, huge_size);
         if (rc != 0)
             return rc;
     }

@@ -222,3 +222,30 @@ TEST(huge_pages_that_cannot_be_made_fail_require_and_not_prefer)
         fabosd_shm_close(shm);
     }
 }
+
+static int take_the_space_for_one_call(const char *call, const char *path)
+{
+    static int ballast = -1;
+    (void)path;
+    if (ballast >= 0) {
+        fault_set_hook(NULL);
+        CHECK_OK(close(ballast));
+    } else if (strcmp(call, "madvise") == 0) {
+        ballast = open("/dev/shm", O_RDWR | O_TMPFILE, 0600);
+        CHECK_OK(posix_fallocate(ballast, 0, (off_t)need_huge_size()));
+    }
+    return 0;
+}
+
+TEST(lack_of_space_is_not_taken_for_a_lack_of_huge_pages)
+{
+    const struct fabosd_shm_opts opts = {.huge = FABOSD_HUGE_REQUIRE};
+    const size_t size = need_huge_size();
+    if (try_create(NULL, size, &opts) != 0)
+        test_skip("needs huge pages for shared memory");
+    isolate_tmpfs(2 * size);
+    CHECK_EQ(try_create(name, 2 * size, &opts), -ENOSPC); /* by the page for the bookkeeping */
+    check_tmpfs_empty();
+    fault_set_hook(take_the_space_for_one_call);
+    CHECK_OK(try_create(name, size, &opts));
+}
