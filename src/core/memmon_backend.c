@@ -1,5 +1,8 @@
 #include "core/memmon_backend.h"
 #include "core/log.h"
+#include "core/util.h"
+
+#include <unistd.h>
 
 static int open_manual(struct fabosd__release_feed *feed, const char **why)
 {
@@ -39,7 +42,10 @@ static const struct {
 /* Held while a backend opens or closes, and across a fork. */
 static pthread_mutex_t lifecycle = PTHREAD_MUTEX_INITIALIZER;
 static unsigned forks;
-static int handlers_rc;
+
+/* Of the fork handlers: 0, then the process in which a thread is installing them, then this. */
+#define INSTALLED (-1)
+static _Atomic pid_t installer;
 
 static void lock_lifecycle(void)
 {
@@ -54,6 +60,7 @@ static void unlock_lifecycle(void)
 static void enter_child(void)
 {
     const int saved_errno = errno;
+    installer = INSTALLED;
     forks++;
     for (size_t i = FABOSD_MEMMON_UFFD; i < FABOSD__COUNT(backends); i++) {
         if (backends[i].ops->forked != NULL)
@@ -63,10 +70,20 @@ static void enter_child(void)
     errno = saved_errno;
 }
 
-/* The C library drops them again when it unloads the object that holds this code. */
-static void install_handlers(void)
+/* The C library drops them again when it unloads the object that holds this code. pthread_once()
+ * would make a failure last, and a forked child could inherit a mutex locked. */
+static int install_handlers(void)
 {
-    handlers_rc = -pthread_atfork(lock_lifecycle, unlock_lifecycle, enter_child);
+    struct fabosd__backoff backoff = {.deadline = fabosd__deadline(-1)};
+    for (pid_t seen; (seen = installer) != INSTALLED; (void)fabosd__backoff(&backoff)) {
+        const pid_t self = getpid();
+        if (seen != self && atomic_compare_exchange_strong(&installer, &seen, self)) {
+            const int rc = -pthread_atfork(lock_lifecycle, unlock_lifecycle, enter_child);
+            installer = rc == 0 ? INSTALLED : 0;
+            return rc;
+        }
+    }
+    return 0;
 }
 
 bool fabosd__memmon_inherited(const struct fabosd__memmon_source *source)
@@ -126,12 +143,11 @@ static int connect_by_settings(struct fabosd__memmon_source *out)
 
 int fabosd__memmon_connect(struct fabosd__memmon_source *out, enum fabosd_memmon_backend wanted)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     if ((size_t)wanted >= FABOSD__COUNT(backends))
         return -EINVAL;
-    (void)pthread_once(&once, install_handlers);
-    if (handlers_rc != 0)
-        return handlers_rc;
+    const int rc = install_handlers();
+    if (rc != 0)
+        return rc;
     return wanted == FABOSD_MEMMON_AUTO ? connect_by_settings(out)
                                         : attempt(out, wanted, FABOSD_LOG_INFO);
 }
