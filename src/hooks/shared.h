@@ -1,6 +1,6 @@
 /* What libfabosd-hooks.so shares with every copy of the library in its process. Those copies may be
  * of any version, so this is a stored format: docs/memory-releases.md describes it, and a change
- * needs a new version number. */
+ * needs a new version number. Later hooks must go on answering requests for this one. */
 #ifndef FABOSD_HOOKS_SHARED_H
 #define FABOSD_HOOKS_SHARED_H
 
@@ -33,5 +33,13 @@ struct fabosd__hooks {
 
     struct fabosd__hooks_release ring[FABOSD__HOOKS_RING];
 };
+
+/* One layout on every machine, though i386 aligns a uint64_t to 4 bytes. */
+_Static_assert(offsetof(struct fabosd__hooks, begun) == 8 &&
+                   offsetof(struct fabosd__hooks, done) == 16 &&
+                   offsetof(struct fabosd__hooks, mark) == 24 &&
+                   offsetof(struct fabosd__hooks, ring) == 32 &&
+                   sizeof(struct fabosd__hooks) == 32 + 4096 * 16,
+               "the layout of version 1 has changed");
 
 #endif
