@@ -134,6 +134,22 @@ static double unmap_watched(const void *arg, uint64_t count)
     return time_unmapping(count, mon != NULL);
 }
 
+/* Drops a page beside a watched one, in the same mapping. It is never written to, so that the
+ * kernel has little to do and the monitor's part shows. */
+static void advise_neighbour(const void *arg, uint64_t count)
+{
+    static char *pages;
+    const size_t page = fabosd_page_size();
+    (void)arg;
+    if (pages == NULL) {
+        pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+        BENCH_CHECK(pages != MAP_FAILED);
+        BENCH_CHECK(mon == NULL || fabosd_memmon_watch(mon, pages, page) == 0);
+    }
+    while (count--)
+        BENCH_CHECK(madvise(pages + page, page, MADV_DONTNEED) == 0);
+}
+
 static void allocate_and_free(const void *size, uint64_t count)
 {
     while (count--) {
@@ -221,6 +237,8 @@ void bench_rows(void)
     compare("hooks: munmap, unwatched", &by_hooks, unwatched);
     compare("uffd: munmap, watched", &by_uffd, watched);
     compare("hooks: munmap, watched", &by_hooks, watched);
+    compare("uffd: madvise, beside a watch", &by_uffd,
+            (struct bench_contender){.run = advise_neighbour});
     compare("hooks: malloc and free, 64 B", &by_hooks,
             (struct bench_contender){.run = allocate_and_free, .arg = &small, .within = 1.5});
     compare("hooks: malloc and free, 16 KiB", &by_hooks,
