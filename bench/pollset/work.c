@@ -5,6 +5,7 @@
 #include <malloc.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -229,9 +230,24 @@ static double heap_in_use(void)
     return (double)(heap.uordblks + heap.hblkhd);
 }
 
+/* glibc keeps a few freed blocks of each small size for the thread, and counts them as in use. With
+ * that cache full at every reading, what a set has outgrown and freed is not charged to it. */
+static void fill_heap_cache(void)
+{
+    for (size_t size = 8; size <= 1032; size += 8) {
+        void *blocks[16];
+        for (size_t i = 0; i < sizeof blocks / sizeof blocks[0]; i++)
+            blocks[i] = malloc(size);
+        bench_keep(blocks);
+        for (size_t i = 0; i < sizeof blocks / sizeof blocks[0]; i++)
+            free(blocks[i]);
+    }
+}
+
 double weigh(const void *arg, uint64_t count)
 {
     const struct job *job = arg;
+    fill_heap_cache();
     const double before = heap_in_use();
     double most = 0;
     job->loop->open();
@@ -239,6 +255,8 @@ double weigh(const void *arg, uint64_t count)
         job->loop->add(fds[size - 1]);
         if (size % 100 == 0)
             job->loop->turn(1);
+        if (size == 1000) /* from here on a set's blocks are too large for it */
+            fill_heap_cache();
         const double each = (heap_in_use() - before) / size;
         if (size >= 1000 && each > most)
             most = each;
