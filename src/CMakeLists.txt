@@ -4,6 +4,8 @@ fabosd_archive(fabosd fabosd
   core/cpuset.c core/cpuset_format.c core/cpuset_parse.c
   core/file_values.c
   core/log.c core/message.c core/settings.c
+  core/memmon.c core/memmon_backend.c core/memmon_hooks.c core/ranges.c
+  core/octets.c core/siphash.c
   core/pages.c
   core/peer.c core/peer_copy.c
   core/poll_table.c core/pollset.c core/pollset_export.c core/pollset_spin.c
@@ -11,41 +13,45 @@ fabosd_archive(fabosd fabosd
   core/shm.c core/shm_attach.c core/shm_create.c core/shm_inspect.c core/shm_names.c
   core/shm_open.c core/shm_trailer.c
   core/thread_group.c core/thread_list.c
-  unix/clock.c unix/cond_clock.c unix/env.c unix/fd.c unix/file.c unix/map.c unix/os_name.c
-  unix/fd_wait.c unix/fds.c unix/netif.c
-  unix/poll.c unix/shm_io.c)
+  core/wire.c core/wire_format.c core/wire_input.c core/wire_state.c core/wire_table.c
+  unix/channel.c unix/channel_open.c unix/channel_user.c
+  unix/clock.c unix/cond_clock.c unix/entropy.c unix/env.c unix/os_name.c
+  unix/fd.c unix/fd_wait.c unix/fds.c unix/file.c unix/poll.c
+  unix/map.c unix/shm_io.c
+  unix/netif.c unix/udp.c unix/udp_address.c unix/wire_udp.c)
 target_link_libraries(fabosd PUBLIC Threads::Threads)
 target_compile_definitions(fabosd PRIVATE FABOSD_OS_NAME="${FABOSD_OS}")
 
+# Each branch has the same lines: threads; pollset; pages; shared memory; monitor; other processes;
+# sockets.
 if(FABOSD_OS STREQUAL "linux")
   target_sources(fabosd PRIVATE
-    linux/affinity.c linux/dir.c linux/doorbell.c linux/epoll.c
-    linux/page_sizes.c linux/pages.c linux/shm.c
-    linux/shm_huge.c linux/thread_busy.c linux/thread_facts.c linux/thread_stat.c linux/threads.c
-    linux/link_speed.c linux/process_copy.c linux/process_watch.c
-    unix/shm_reserve.c unix/wakeup_eventfd.c)
+    linux/affinity.c linux/thread_busy.c linux/thread_facts.c linux/thread_stat.c linux/threads.c
+    linux/doorbell.c linux/epoll.c unix/wakeup_eventfd.c
+    linux/dir.c linux/page_sizes.c linux/pages.c
+    linux/shm.c linux/shm_huge.c unix/shm_reserve.c
+    linux/mappings.c linux/uffd.c linux/uffd_reader.c linux/uffd_watch.c
+    linux/process_copy.c linux/process_watch.c
+    linux/channel_name.c linux/link_speed.c)
 elseif(FABOSD_OS STREQUAL "freebsd")
   target_sources(fabosd PRIVATE
-    freebsd/affinity.c freebsd/kqueue.c freebsd/kqueue_new.c freebsd/pages.c freebsd/shm.c freebsd/shm_names.c
-    freebsd/shm_token.c freebsd/sysctl.c freebsd/thread_facts.c freebsd/threads.c
-    freebsd/link_speed.c freebsd/process_watch.c unix/no_process_copy.c
-    unix/no_thread_busy.c unix/pages.c unix/shm_posix.c unix/wakeup_eventfd.c)
+    freebsd/affinity.c unix/no_thread_busy.c freebsd/thread_facts.c freebsd/threads.c
+    freebsd/kqueue.c freebsd/kqueue_new.c unix/wakeup_eventfd.c
+    freebsd/pages.c unix/pages.c
+    freebsd/shm.c freebsd/shm_names.c freebsd/shm_token.c freebsd/sysctl.c unix/shm_posix.c
+    unix/no_uffd.c
+    unix/no_process_copy.c freebsd/process_watch.c
+    unix/channel_name.c freebsd/link_speed.c)
 else()
   target_sources(fabosd PRIVATE
-    unix/no_affinity.c unix/no_huge_pages.c unix/no_native_poller.c unix/no_thread_busy.c
-    unix/no_link_speed.c unix/no_process_copy.c unix/no_process_watch.c unix/no_thread_facts.c
-    unix/pages.c unix/shm_generic.c unix/shm_posix.c unix/shm_reserve.c unix/wakeup_pipe.c)
+    unix/no_affinity.c unix/no_thread_busy.c unix/no_thread_facts.c
+    unix/no_native_poller.c unix/wakeup_pipe.c
+    unix/no_huge_pages.c unix/pages.c
+    unix/shm_generic.c unix/shm_posix.c unix/shm_reserve.c
+    unix/no_uffd.c
+    unix/no_process_copy.c unix/no_process_watch.c
+    unix/channel_name.c unix/no_link_speed.c)
 endif()
-
-target_sources(fabosd PRIVATE unix/channel.c unix/channel_open.c unix/channel_user.c)
-if(FABOSD_OS STREQUAL "linux")
-  target_sources(fabosd PRIVATE linux/channel_name.c)
-else()
-  target_sources(fabosd PRIVATE unix/channel_name.c)
-endif()
-
-include(memmon.cmake)
-include(wire.cmake)
 
 # What src/unix may use beyond POSIX's common ground.
 include(CheckSymbolExists)

@@ -13,7 +13,7 @@ foreach(package IN LISTS packages)
 endforeach()
 
 fabosd_archive(fabosd-topo topo
-  devices.c load.c snapshot.c snapshot_devices.c source.c topo.c
+  devices.c load.c numa.c snapshot.c snapshot_devices.c source.c topo.c
   plan.c plan_devices.c plan_place.c plan_report.c
   select.c select_parse.c select_term.c)
 target_link_libraries(fabosd-topo PUBLIC fabosd PRIVATE ${libraries})
@@ -21,16 +21,11 @@ target_compile_definitions(fabosd-topo PRIVATE FABOSD_HWLOC_READS_SYSFS=$<PLATFO
 set_target_properties(fabosd-topo PROPERTIES FABOSD_PACKAGES "${packages}")
 
 if(FABOSD_OS STREQUAL "linux")
-  target_sources(fabosd-topo PRIVATE ../linux/topo_facts.c)
-else()
-  target_sources(fabosd-topo PRIVATE ../unix/no_topo_facts.c)
-endif()
-
-target_sources(fabosd-topo PRIVATE numa.c)
-if(FABOSD_OS STREQUAL "linux")
-  target_sources(fabosd-topo PRIVATE ../linux/numa.c ../linux/numa_locate.c)
+  target_sources(fabosd-topo PRIVATE ../linux/numa.c ../linux/numa_locate.c ../linux/topo_facts.c)
 elseif(FABOSD_OS STREQUAL "freebsd")
-  target_sources(fabosd-topo PRIVATE ../freebsd/numa.c ../unix/no_numa_locate.c)
+  target_sources(fabosd-topo PRIVATE
+    ../freebsd/numa.c ../unix/no_numa_locate.c ../unix/no_topo_facts.c)
 else()
-  target_sources(fabosd-topo PRIVATE ../unix/no_numa.c ../unix/no_numa_locate.c)
+  target_sources(fabosd-topo PRIVATE
+    ../unix/no_numa.c ../unix/no_numa_locate.c ../unix/no_topo_facts.c)
 endif()
