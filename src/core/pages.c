@@ -23,8 +23,7 @@ static int map_range(struct fabosd_pages *pages, const struct fabosd_pages_opts 
         opts->alignment > pages->page_size ? opts->alignment : pages->page_size;
     if (pages->backing == FABOSD_BACKING_RESERVED)
         return fabosd__reserved_map(&pages->addr, pages->size, pages->page_size, alignment);
-    return fabosd__map_aligned(&pages->addr, pages->size, alignment, fabosd_page_size(),
-                               PROT_READ | PROT_WRITE, 0);
+    return fabosd__map_aligned(&pages->addr, pages->size, alignment, PROT_READ | PROT_WRITE);
 }
 
 /* Advice comes first, because it only bears on pages that are not yet faulted in. */

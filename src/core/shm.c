@@ -44,8 +44,7 @@ int fabosd__shm_map(struct fabosd_shm *shm, size_t alignment, const struct fabos
 {
     void *place = NULL;
     if (alignment != 0) {
-        const int rc =
-            fabosd__map_aligned(&place, shm->mapped, alignment, fabosd_page_size(), PROT_NONE, 0);
+        const int rc = fabosd__map_aligned(&place, shm->mapped, alignment, PROT_NONE);
         if (rc != 0)
             return rc;
     }

@@ -22,6 +22,18 @@
 /* getenv(), but NULL in a program that gained privileges at exec. */
 const char *fabosd__getenv(const char *name);
 
+/* Fills a buffer of at most 256 bytes from the OS's generator. */
+int fabosd__entropy(void *buf, size_t size);
+
+/* ---- Descriptors ---- */
+
+/* Moves a descriptor off 0, 1 and 2, where a program that closed them may still print. After a
+ * failure it is as it was. */
+int fabosd__fd_avoid_stdio(int *fd);
+
+/* Waits for poll(2)'s `events` until a deadline, and returns those reported, or -ETIMEDOUT. */
+int fabosd__fd_wait(int fd, short events, int64_t deadline);
+
 /* ---- Condition variables ---- */
 
 int fabosd__cond_init(pthread_cond_t *cond);
@@ -59,6 +71,12 @@ int fabosd__thread_name(const char *name);
 
 /* ---- Pages ----
  * The OS also supplies fabosd_page_sizes() and fabosd_page_size_at(). Ranges are whole pages. */
+
+/* Maps private anonymous memory at a multiple of `alignment`, which is a page or more. */
+int fabosd__map_aligned(void **out, size_t size, size_t alignment, int protection);
+
+/* Faults in fresh pages by writing a zero to each. */
+void fabosd__touch(void *addr, size_t size);
 
 /* Checks a reserved huge page size, or for 0 picks the default. -ENOTSUP if there is none such. */
 int fabosd__reserved_page_size(size_t *size);
@@ -142,6 +160,11 @@ int fabosd__shm_check_name(const char *path, int fd);
 #define FABOSD__SHM_TURN_NS FABOSD_MSEC(2000)
 int fabosd__shm_unlink(const char *path, int fd);
 
+/* pread() and pwrite() of exactly `size` bytes, also where shared memory only maps. -ERANGE if the
+ * object ends before them. */
+int fabosd__shm_read(int fd, void *buf, size_t size, off_t offset);
+int fabosd__shm_write(int fd, const void *buf, size_t size, off_t offset);
+
 /* Backs the first `length` bytes with memory. -ENOTSUP if the OS or file system cannot promise it.
  */
 int fabosd__shm_reserve(int fd, off_t length);
@@ -184,19 +207,6 @@ ssize_t fabosd__process_copy(pid_t pid, void *local, uintptr_t remote, size_t si
 int fabosd__process_probe(pid_t pid, const char **why);
 
 /* ---- Sockets and interfaces ---- */
-
-/* A struct iovec has no const, even for bytes that are only read. */
-static inline void *fabosd__for_iovec(const void *data)
-{
-    const union {
-        const void *given;
-        void *taken;
-    } pointer = {data};
-    return pointer.taken;
-}
-
-/* Waits for poll(2)'s `events` until a deadline, and returns those reported, or -ETIMEDOUT. */
-int fabosd__fd_wait(int fd, short events, int64_t deadline);
 
 /* Takes an interface's first entry of getifaddrs(3). Leaves `out` alone if the speed is unknown. */
 struct ifaddrs;

@@ -1,4 +1,5 @@
-/* Small helpers for every layer of the library. */
+/* Small helpers for every layer of the library. They are the same on every OS; what an OS supplies
+ * stands in sys.h. */
 #ifndef FABOSD_UTIL_H
 #define FABOSD_UTIL_H
 
@@ -74,7 +75,7 @@ static inline int fabosd__milliseconds(int64_t timeout_ns)
     return ms < INT32_MAX ? (int)ms : INT32_MAX;
 }
 
-/* Paces a loop that retries until a deadline. */
+/* Paces a loop that retries until a deadline. It is part of the clock module. */
 struct fabosd__backoff {
     int64_t deadline;
     int64_t pause_ns;
@@ -83,22 +84,15 @@ struct fabosd__backoff {
 /* Sleeps a little longer each time. Returns false, at once, if the deadline has passed. */
 bool fabosd__backoff(struct fabosd__backoff *backoff);
 
-/* Moves a descriptor off 0, 1 and 2, where a program that closed them may still print. After a
- * failure it is as it was. */
-int fabosd__fd_avoid_stdio(int *fd);
-
-/* Maps private anonymous memory at a multiple of `alignment`. `granule` is the mapping's page size,
- * and `flags` are added to mmap's. */
-int fabosd__map_aligned(void **out, size_t size, size_t alignment, size_t granule, int protection,
-                        int flags);
-
-/* Faults in fresh pages by writing a zero to each. */
-void fabosd__touch(void *addr, size_t size);
-
-/* pread() and pwrite() of exactly `size` bytes of shared memory, also where it only maps.
- * -ERANGE if the object ends before them. */
-int fabosd__shm_read(int fd, void *buf, size_t size, off_t offset);
-int fabosd__shm_write(int fd, const void *buf, size_t size, off_t offset);
+/* A struct iovec has no const, even for bytes that are only read. */
+static inline void *fabosd__for_iovec(const void *data)
+{
+    const union {
+        const void *given;
+        void *taken;
+    } pointer = {data};
+    return pointer.taken;
+}
 
 /* poll(2)'s bits from and to ours. */
 static inline short fabosd__to_poll(uint32_t events)

@@ -1,5 +1,6 @@
 /* Wireup's public calls. They take the lock, and call out only once they have released it. */
 #include "core/wire.h"
+#include "core/sys.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

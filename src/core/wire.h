@@ -94,11 +94,6 @@ static inline void fabosd__wire_assert_locked(const struct fabosd_wireup *wireup
         wireup->opts.lock.assert_locked(wireup->opts.lock.arg);
 }
 
-/* ---- The seam ---- */
-
-/* Fills a buffer of at most 256 bytes from the OS's generator. */
-int fabosd__entropy(void *buf, size_t size);
-
 /* ---- wire_state.c; all under the lock ---- */
 
 /* Unpredictable without the seed, and never 0. */

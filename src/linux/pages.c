@@ -26,8 +26,7 @@ int fabosd__reserved_map(void **out, size_t size, size_t page_size, size_t align
     for (int attempt = 0; attempt < ALIGN_ATTEMPTS; attempt++) {
         void *hole = NULL;
         if (alignment > page_size) {
-            const int rc =
-                fabosd__map_aligned(&hole, size, alignment, fabosd_page_size(), PROT_NONE, 0);
+            const int rc = fabosd__map_aligned(&hole, size, alignment, PROT_NONE);
             if (rc != 0)
                 return rc;
             (void)munmap(hole, size);

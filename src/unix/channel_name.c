@@ -1,5 +1,6 @@
 /* Listeners in the file system. A socket's file outlives its owner, so a lock on a second file
  * decides who has the name. */
+#include "core/sys.h"
 #include "core/util.h"
 #include "unix/channel.h"
 

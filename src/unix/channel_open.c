@@ -1,4 +1,5 @@
 /* Making channels: listening, connecting and accepting on Unix stream sockets. */
+#include "core/sys.h"
 #include "core/util.h"
 #include "unix/channel.h"
 

@@ -1,4 +1,5 @@
-#include "core/wire.h"
+#include "core/sys.h"
+#include "core/util.h"
 
 #include <sys/random.h>
 #include <unistd.h>

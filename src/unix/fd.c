@@ -1,3 +1,4 @@
+#include "core/sys.h"
 #include "core/util.h"
 
 #include <fcntl.h>

@@ -1,4 +1,5 @@
 /* Small pages, and mappings at an alignment. */
+#include "core/sys.h"
 #include "core/util.h"
 
 #include <sys/mman.h>
@@ -9,13 +10,12 @@ size_t fabosd_page_size(void)
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
-int fabosd__map_aligned(void **out, size_t size, size_t alignment, size_t granule, int protection,
-                        int flags)
+int fabosd__map_aligned(void **out, size_t size, size_t alignment, int protection)
 {
-    const size_t slack = alignment - granule;
+    const size_t slack = alignment - fabosd_page_size();
     if (size > PTRDIFF_MAX || slack > PTRDIFF_MAX - size)
         return -EOVERFLOW;
-    char *start = mmap(NULL, size + slack, protection, MAP_PRIVATE | MAP_ANON | flags, -1, 0);
+    char *start = mmap(NULL, size + slack, protection, MAP_PRIVATE | MAP_ANON, -1, 0);
     if (start == MAP_FAILED)
         return fabosd__errno();
 

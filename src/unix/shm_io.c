@@ -1,5 +1,6 @@
 /* Reading and writing a few bytes of shared memory. System calls come first, because through a
  * mapping a shrunk or full object answers with SIGBUS. */
+#include "core/sys.h"
 #include "core/util.h"
 
 #include <string.h>
