@@ -1,5 +1,6 @@
 fabosd_archive(fabosd fabosd
   core/bind.c core/bind_process.c core/bind_string.c
+  core/channel.c
   core/cond.c core/lock.c
   core/cpuset.c core/cpuset_format.c core/cpuset_parse.c
   core/file_values.c
@@ -14,11 +15,12 @@ fabosd_archive(fabosd fabosd
   core/shm_open.c core/shm_trailer.c
   core/thread_group.c core/thread_list.c
   core/wire.c core/wire_format.c core/wire_input.c core/wire_state.c core/wire_table.c
-  unix/channel.c unix/channel_open.c unix/channel_user.c
+  core/wire_udp.c
+  unix/channel_open.c unix/channel_user.c
   unix/clock.c unix/cond_clock.c unix/entropy.c unix/env.c unix/os_name.c
   unix/fd.c unix/fd_wait.c unix/fds.c unix/file.c unix/poll.c
   unix/map.c unix/shm_io.c
-  unix/netif.c unix/udp.c unix/udp_address.c unix/wire_udp.c)
+  unix/netif.c unix/udp.c unix/udp_address.c)
 target_link_libraries(fabosd PUBLIC Threads::Threads)
 target_compile_definitions(fabosd PRIVATE FABOSD_OS_NAME="${FABOSD_OS}")
 

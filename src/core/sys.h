@@ -206,7 +206,18 @@ ssize_t fabosd__process_copy(pid_t pid, void *local, uintptr_t remote, size_t si
 /* Whether both kinds of transfer are permitted. If not, it may point `why` at a lasting text. */
 int fabosd__process_probe(pid_t pid, const char **why);
 
-/* ---- Sockets and interfaces ---- */
+/* ---- Channels ----
+ * The OS also supplies the fabosd_listener_*() and fabosd_fds_*() calls. */
+
+/* Each returns a non-blocking socket that is connected to a process of this user, or an error of
+ * fabosd_channel_connect() or fabosd_channel_accept(). `name` is yet to be checked. */
+int fabosd__channel_dial(const char *name);
+int fabosd__channel_answer(const struct fabosd_listener *listener);
+
+/* The id that the maker of the other end had; -ESRCH if it cannot be seen from here. */
+pid_t fabosd__channel_pid(int fd);
+
+/* ---- Interfaces ---- */
 
 /* Takes an interface's first entry of getifaddrs(3). Leaves `out` alone if the speed is unknown. */
 struct ifaddrs;

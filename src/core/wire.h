@@ -3,6 +3,7 @@
  *   wire.c        the public calls: locking, and calling out
  *   wire_input.c  what each message does to a wire
  *   wire_state.c  a wire's states and timers
+ *   wire_udp.c    the transport that comes with the library
  */
 #ifndef FABOSD_CORE_WIRE_H
 #define FABOSD_CORE_WIRE_H

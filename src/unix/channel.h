@@ -8,10 +8,6 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-struct fabosd_channel {
-    int fd;
-};
-
 struct fabosd__channel_address {
     struct sockaddr_un local;
     socklen_t size;

@@ -1,4 +1,4 @@
-/* Making channels: listening, connecting and accepting on Unix stream sockets. */
+/* The sockets under channels: listening, connecting and accepting on Unix stream sockets. */
 #include "core/sys.h"
 #include "core/util.h"
 #include "unix/channel.h"
@@ -104,14 +104,16 @@ int fabosd_listener_fd(const struct fabosd_listener *listener)
     return listener->fd;
 }
 
-/* Each of these two returns a connected socket. */
-static int dial(const char *name)
+int fabosd__channel_dial(const char *name)
 {
+    int rc = check_name(name);
+    if (rc != 0)
+        return rc;
     const struct fabosd__channel_address address = fabosd__channel_address(name);
     const int fd = new_socket(-1);
     if (fd < 0)
         return fd;
-    int rc = fabosd__check(connect(fd, (const struct sockaddr *)&address.local, address.size));
+    rc = fabosd__check(connect(fd, (const struct sockaddr *)&address.local, address.size));
     if (rc == 0)
         rc = fabosd__channel_check_user(fd);
     if (rc == 0)
@@ -120,10 +122,10 @@ static int dial(const char *name)
     return rc == -ENOENT ? -ECONNREFUSED : rc;
 }
 
-static int answer(int listener)
+int fabosd__channel_answer(const struct fabosd_listener *listener)
 {
     for (;;) {
-        const int fd = new_socket(listener);
+        const int fd = new_socket(listener->fd);
         if (fd == -ECONNABORTED || fd == -EINTR)
             continue;
         const int rc = fd < 0 ? 0 : fabosd__channel_check_user(fd);
@@ -133,31 +135,4 @@ static int answer(int listener)
         if (rc != -EACCES && rc != -ENOTCONN) /* the BSDs forget who has hung up already */
             return rc;
     }
-}
-
-/* Takes over `channel`, which was allocated first so that a lack of memory loses no connection. */
-static int finish(struct fabosd_channel **out, struct fabosd_channel *channel, int fd)
-{
-    if (fd < 0) {
-        free(channel);
-        return fd;
-    }
-    channel->fd = fd;
-    *out = channel;
-    return 0;
-}
-
-int fabosd_channel_connect(struct fabosd_channel **out, const char *name)
-{
-    const int rc = check_name(name);
-    if (rc != 0)
-        return rc;
-    struct fabosd_channel *channel = malloc(sizeof *channel);
-    return channel != NULL ? finish(out, channel, dial(name)) : -ENOMEM;
-}
-
-int fabosd_channel_accept(struct fabosd_channel **out, struct fabosd_listener *listener)
-{
-    struct fabosd_channel *channel = malloc(sizeof *channel);
-    return channel != NULL ? finish(out, channel, answer(listener->fd)) : -ENOMEM;
 }

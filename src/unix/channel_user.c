@@ -32,24 +32,11 @@ int fabosd__channel_check_user(int fd)
     return rc == 0 && other.uid != geteuid() ? -EACCES : rc;
 }
 
-int fabosd_channel_peer(struct fabosd_peer **out, const struct fabosd_channel *channel)
+pid_t fabosd__channel_pid(int fd)
 {
     struct identity other;
-    struct fabosd_peer *peer = NULL;
-    int rc = identify(&other, channel->fd);
-    if (rc != 0)
-        return rc;
-    if (other.pid <= 0)
-        return other.pid == 0 ? -ESRCH : -ENOSYS;
-    rc = fabosd_peer_open(&peer, other.pid);
-    if (rc != 0)
-        return rc;
-    /* The id of a process that has hung up may be another's by now. */
-    rc = fabosd__fd_wait(channel->fd, 0, fabosd__deadline(0));
-    if (rc != -ETIMEDOUT) {
-        fabosd_peer_close(peer);
-        return rc < 0 ? rc : -ESRCH;
-    }
-    *out = peer;
-    return 0;
+    const int rc = identify(&other, fd);
+    if (rc != 0 || other.pid > 0)
+        return rc != 0 ? rc : other.pid;
+    return other.pid == 0 ? -ESRCH : -ENOSYS;
 }

@@ -1,5 +1,5 @@
 /* Socket addresses to and from bytes that mean the same on every OS. */
-#include "unix/udp.h"
+#include "core/udp_sys.h"
 
 #include <arpa/inet.h>
 

@@ -1,6 +1,7 @@
-/* UDP sockets in terms of wireup's addresses. */
-#ifndef FABOSD_UNIX_UDP_H
-#define FABOSD_UNIX_UDP_H
+/* The seam for UDP sockets, in terms of wireup's addresses and under the rules of sys.h. The OS
+ * also supplies fabosd_wire_address_from_sockaddr(). */
+#ifndef FABOSD_UDP_SYS_H
+#define FABOSD_UDP_SYS_H
 
 #include "core/sys.h"
 #include "core/util.h"

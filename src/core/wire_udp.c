@@ -1,7 +1,7 @@
 /* Wireup on a UDP socket in a pollset. */
 #include "core/log.h"
+#include "core/udp_sys.h"
 #include "core/wire.h"
-#include "unix/udp.h"
 
 #include <stdlib.h>
 #include <unistd.h>
