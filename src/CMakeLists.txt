@@ -20,7 +20,7 @@ fabosd_archive(fabosd fabosd
   unix/clock.c unix/cond_clock.c unix/entropy.c unix/env.c unix/os_name.c
   unix/fd.c unix/fd_wait.c unix/fds.c unix/file.c unix/poll.c
   unix/map.c unix/shm_io.c
-  unix/netif.c unix/udp.c unix/udp_address.c)
+  unix/netif.c unix/socket.c unix/udp.c unix/udp_address.c)
 target_link_libraries(fabosd PUBLIC Threads::Threads)
 target_compile_definitions(fabosd PRIVATE FABOSD_OS_NAME="${FABOSD_OS}")
 

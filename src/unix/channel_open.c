@@ -1,38 +1,12 @@
 /* The sockets under channels: listening, connecting and accepting on Unix stream sockets. */
-#include "core/sys.h"
 #include "core/util.h"
 #include "unix/channel.h"
+#include "unix/unix.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-/* Returns a new socket, or with a `listener` other than -1 an accepted one. */
-static int new_socket(int listener)
-{
-#ifdef SOCK_CLOEXEC
-    const int flags = SOCK_CLOEXEC | SOCK_NONBLOCK;
-    int fd = listener < 0 ? socket(AF_UNIX, SOCK_STREAM | flags, 0)
-                          : accept4(listener, NULL, NULL, flags);
-    if (fd < 0)
-        return fabosd__errno();
-    const int rc = fabosd__fd_avoid_stdio(&fd);
-#else /* A fork and exec in another thread can slip in before the flag is set. */
-    int fd = listener < 0 ? socket(AF_UNIX, SOCK_STREAM, 0) : accept(listener, NULL, NULL);
-    if (fd < 0)
-        return fabosd__errno();
-    int rc = fabosd__check(fcntl(fd, F_SETFD, FD_CLOEXEC));
-    if (rc == 0)
-        rc = fabosd_fd_set_blocking(fd, false, NULL);
-    if (rc == 0)
-        rc = fabosd__fd_avoid_stdio(&fd);
-#endif
-    if (rc != 0)
-        (void)close(fd);
-    return rc != 0 ? rc : fd;
-}
 
 static int check_name(const char *name)
 {
@@ -49,7 +23,7 @@ static int start(struct fabosd_listener *listener)
     if (rc != 0)
         return rc;
     const struct sockaddr *address = (const struct sockaddr *)&listener->address.local;
-    listener->fd = new_socket(-1);
+    listener->fd = fabosd__socket_open(AF_UNIX, SOCK_STREAM);
     if (listener->fd < 0) {
         rc = listener->fd;
     } else if (bind(listener->fd, address, listener->address.size) != 0 ||
@@ -110,7 +84,7 @@ int fabosd__channel_dial(const char *name)
     if (rc != 0)
         return rc;
     const struct fabosd__channel_address address = fabosd__channel_address(name);
-    const int fd = new_socket(-1);
+    const int fd = fabosd__socket_open(AF_UNIX, SOCK_STREAM);
     if (fd < 0)
         return fd;
     rc = fabosd__check(connect(fd, (const struct sockaddr *)&address.local, address.size));
@@ -125,7 +99,7 @@ int fabosd__channel_dial(const char *name)
 int fabosd__channel_answer(const struct fabosd_listener *listener)
 {
     for (;;) {
-        const int fd = new_socket(listener->fd);
+        const int fd = fabosd__socket_accept(listener->fd);
         if (fd == -ECONNABORTED || fd == -EINTR)
             continue;
         const int rc = fd < 0 ? 0 : fabosd__channel_check_user(fd);

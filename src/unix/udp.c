@@ -2,8 +2,8 @@
 #define __APPLE_USE_RFC_3542 /* NOLINT(bugprone-reserved-identifier,cert-dcl*): IPV6_PKTINFO */
 
 #include "core/udp_sys.h"
+#include "unix/unix.h"
 
-#include <fcntl.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -54,21 +54,6 @@ static int configure(int fd, const union fabosd__ip *ip)
     return rc == 0 && wildcard ? set_option(fd, IPPROTO_IPV6, IPV6_RECVPKTINFO, 1) : rc;
 }
 
-/* After a failure `*fd` may still be open. */
-static int new_socket(int *fd, int family)
-{
-#ifdef SOCK_CLOEXEC
-    *fd = socket(family, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    const int rc = *fd < 0 ? fabosd__errno() : 0;
-#else /* A fork and exec in another thread can slip in before the flag is set. */
-    *fd = socket(family, SOCK_DGRAM, 0);
-    int rc = *fd < 0 ? fabosd__errno() : fabosd__check(fcntl(*fd, F_SETFD, FD_CLOEXEC));
-    if (rc == 0)
-        rc = fabosd_fd_set_blocking(*fd, false, NULL);
-#endif
-    return rc == 0 ? fabosd__fd_avoid_stdio(fd) : rc;
-}
-
 int fabosd__udp_open(struct fabosd__udp *out, const struct fabosd_wire_address *local)
 {
     struct fabosd__udp udp;
@@ -76,16 +61,17 @@ int fabosd__udp_open(struct fabosd__udp *out, const struct fabosd_wire_address *
     if (rc < 0)
         return rc;
     socklen_t size = (socklen_t)rc;
-    rc = new_socket(&udp.fd, udp.bound.any.sa_family);
-    if (rc == 0)
-        rc = configure(udp.fd, &udp.bound);
+    udp.fd = fabosd__socket_open(udp.bound.any.sa_family, SOCK_DGRAM);
+    if (udp.fd < 0)
+        return udp.fd;
+    rc = configure(udp.fd, &udp.bound);
     if (rc == 0)
         rc = fabosd__check(bind(udp.fd, &udp.bound.any, size));
     if (rc == 0)
         rc = fabosd__check(getsockname(udp.fd, &udp.bound.any, &size));
     if (rc == 0)
         *out = udp;
-    else if (udp.fd >= 0)
+    else
         (void)close(udp.fd);
     return rc;
 }
