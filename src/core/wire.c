@@ -326,9 +326,9 @@ static bool dismiss_one(struct fabosd_wireup *wireup)
     struct fabosd__wire_step step;
     begin(&step, wireup);
     wireup->shut = true;
-    const uint32_t count = wireup->table.count;
-    if (count > 0) {
-        struct fabosd__wire *wire = (struct fabosd__wire *)wireup->table.timers[0].entry;
+    struct fabosd__wire *wire = fabosd__wire_table_first(&wireup->table);
+    const bool any = wire != NULL;
+    if (any) {
         if (wire->state == FABOSD__CLOSING) {
             fabosd__wire_send(&step, wire, FABOSD__STOP);
             fabosd__wire_forget(wireup, wire, FABOSD_WIRE_CLOSED);
@@ -337,16 +337,15 @@ static bool dismiss_one(struct fabosd_wireup *wireup)
         }
     }
     finish(&step);
-    return count > 0;
+    return any;
 }
 
 /* Leaves the lock alone: a thread of the parent may have held it at the fork. */
 static void abandon(struct fabosd_wireup *wireup)
 {
     wireup->opts.lock.assert_locked = NULL;
-    while (wireup->table.count > 0)
-        fabosd__wire_forget(wireup, (struct fabosd__wire *)wireup->table.timers[0].entry,
-                            FABOSD_WIRE_CLOSED);
+    for (struct fabosd__wire *wire; (wire = fabosd__wire_table_first(&wireup->table)) != NULL;)
+        fabosd__wire_forget(wireup, wire, FABOSD_WIRE_CLOSED);
     struct fabosd_wire_event event;
     uint8_t data[FABOSD_WIRE_DATA_MAX];
     while (fabosd__wire_next_event(wireup, &event, data))
@@ -370,9 +369,7 @@ void fabosd_wireup_close(struct fabosd_wireup *wireup)
     }
     if (wireup->adapter != NULL)
         wireup->adapter->close(wireup->transport.arg, inherited);
-    if (!torn) {
-        free(wireup->table.slots);
-        free(wireup->table.timers);
-    }
+    if (!torn)
+        fabosd__wire_table_free(&wireup->table);
     free(wireup);
 }

@@ -318,7 +318,7 @@ bool fabosd__wire_tick(struct fabosd__wire_step *step)
     fabosd__wire_assert_locked(wireup);
     if (fabosd__wire_table_next_due(&wireup->table) > step->now)
         return false;
-    struct fabosd__wire *wire = (struct fabosd__wire *)wireup->table.timers[0].entry;
+    struct fabosd__wire *wire = fabosd__wire_table_first(&wireup->table);
     if (wire->state == FABOSD__HALF_OPEN) {
         tick_half_open(step, wire);
         return true;

@@ -156,3 +156,9 @@ void fabosd__wire_table_remove(struct fabosd__wire_table *table, struct fabosd__
         table->first_free = (uint32_t)entry->handle;
     }
 }
+
+void fabosd__wire_table_free(struct fabosd__wire_table *table)
+{
+    free(table->slots);
+    free(table->timers);
+}

@@ -46,6 +46,9 @@ int fabosd__wire_table_add(struct fabosd__wire_table *table, struct fabosd__wire
                            const struct fabosd__wire_key *key);
 void fabosd__wire_table_remove(struct fabosd__wire_table *table, struct fabosd__wire_entry *entry);
 
+/* Frees the table's own memory, and no entry. */
+void fabosd__wire_table_free(struct fabosd__wire_table *table);
+
 /* Sets `key.ended`, which frees the former key. */
 void fabosd__wire_table_retire(struct fabosd__wire_table *table, struct fabosd__wire_entry *entry,
                                uint64_t nonce);
@@ -56,6 +59,12 @@ void fabosd__wire_table_schedule(struct fabosd__wire_table *table, struct fabosd
 void *fabosd__wire_table_find(const struct fabosd__wire_table *table,
                               const struct fabosd__wire_key *key);
 void *fabosd__wire_table_get(const struct fabosd__wire_table *table, uint64_t handle);
+
+/* The entry whose timer is due first, or NULL. */
+static inline void *fabosd__wire_table_first(const struct fabosd__wire_table *table)
+{
+    return table->count > 0 ? table->timers[0].entry : NULL;
+}
 
 static inline int64_t fabosd__wire_table_next_due(const struct fabosd__wire_table *table)
 {
