@@ -6,11 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define NO_BREAK_SPACE "\xc2\xa0"
-#define EN_DASH        "\xe2\x80\x93"
-
-#define DIGITS     "0123456789"
-#define HEX_DIGITS DIGITS "abcdefABCDEF"
+#define EN_DASH "\xe2\x80\x93"
 
 enum {
     WORD_DIGITS = 8
@@ -89,11 +85,6 @@ static bool is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
-static bool has_hex_prefix(const char *at)
-{
-    return at[0] == '0' && (at[1] == 'x' || at[1] == 'X');
-}
-
 /* Takes `word`, given in lower case, in either case. */
 static inline bool take(struct scanner *scanner, const char *word)
 {
@@ -108,7 +99,7 @@ static inline bool take(struct scanner *scanner, const char *word)
 
 static inline void skip_blanks(struct scanner *scanner)
 {
-    while (take(scanner, " ") || take(scanner, "\t") || take(scanner, NO_BREAK_SPACE)) {
+    while (take(scanner, " ") || take(scanner, "\t") || take(scanner, FABOSD__NO_BREAK_SPACE)) {
     }
 }
 
@@ -264,10 +255,10 @@ static inline bool skip_separators(struct scanner *scanner)
 /* Where a list went wrong, a mask without its prefix is the likely cause. */
 static void hint_at_mask(const struct scanner *scanner, const char *item)
 {
-    const size_t hex = strspn(item, HEX_DIGITS);
-    if (has_hex_prefix(item))
+    const size_t hex = strspn(item, FABOSD__HEX_DIGITS);
+    if (fabosd__has_hex_prefix(item))
         explain(scanner, item, "a mask cannot be part of a list");
-    else if (hex > strspn(item, DIGITS) && strchr(", \t\r\n", item[hex]) != NULL)
+    else if (hex > strspn(item, FABOSD__DIGITS) && strchr(", \t\r\n", item[hex]) != NULL)
         explain(scanner, item, "CPU numbers are decimal: write 0x or mask: before a mask");
 }
 
@@ -316,7 +307,7 @@ static int start_word(struct scanner *scanner, bool kernel, bool alone, size_t *
 {
     skip_space(scanner);
     const bool prefixed = take(scanner, "0x");
-    *digits = strspn(scanner->at, HEX_DIGITS);
+    *digits = strspn(scanner->at, FABOSD__HEX_DIGITS);
     if (*digits == 0 && (prefixed || kernel))
         return expected(scanner, "a hexadecimal digit");
     /* hwloc writes a last word of 0 out, and a stray comma would move every CPU up by 32. */
@@ -371,7 +362,7 @@ int fabosd_cpuset_parse(struct fabosd_cpuset *out, const char *text, struct fabo
     int rc;
     if (take(&ahead, "mask") && take_operator(&ahead, ":"))
         rc = parse_mask(&ahead, true, &parsed);
-    else if (has_hex_prefix(scanner.at))
+    else if (fabosd__has_hex_prefix(scanner.at))
         rc = parse_mask(&scanner, false, &parsed);
     else
         rc = parse_list(&scanner, &parsed);

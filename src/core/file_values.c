@@ -14,7 +14,7 @@ int fabosd_file_read_int(int64_t *out, const char *dir, const char *name)
 
     const char *start = text + fabosd__value_start(text);
     const char *digits = start + (*start == '-' || *start == '+');
-    const bool hex = digits[0] == '0' && (digits[1] == 'x' || digits[1] == 'X');
+    const bool hex = fabosd__has_hex_prefix(digits);
 
     char *end = NULL;
     errno = 0;

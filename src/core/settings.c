@@ -31,7 +31,7 @@ static bool same_word(const char *value, const char *word, size_t length)
 static int three_way_number(const char *value)
 {
     const char *digits = value + (*value == '-' || *value == '+');
-    const size_t length = strspn(digits, "0123456789");
+    const size_t length = strspn(digits, FABOSD__DIGITS);
     if (length == 0 || !same_word(digits + length, "", 0))
         return -EINVAL;
     if (strspn(digits, "0") == length)

@@ -2,10 +2,14 @@
 #ifndef FABOSD_CORE_TEXT_H
 #define FABOSD_CORE_TEXT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
 
-#define FABOSD__SPACE " \t\n\v\f\r"
+#define FABOSD__SPACE          " \t\n\v\f\r"
+#define FABOSD__NO_BREAK_SPACE "\xc2\xa0"
+#define FABOSD__DIGITS         "0123456789"
+#define FABOSD__HEX_DIGITS     FABOSD__DIGITS "abcdefABCDEF"
 
 /* The length of the byte order mark that starts `text`, or 0. */
 static inline size_t fabosd__bom_length(const char *text)
@@ -33,6 +37,11 @@ static inline int fabosd__compare_folded(const char *a, const char *b, size_t le
             return 1;
     }
     return 0;
+}
+
+static inline bool fabosd__has_hex_prefix(const char *text)
+{
+    return text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
 }
 
 /* The value of a hex digit, or -1. */

@@ -1,5 +1,6 @@
 /* Thread groups. Each thread names itself and waits at the gate, where the starter binds it. */
 #include "core/log.h"
+#include "core/message.h"
 #include "core/sys.h"
 
 #include <signal.h>
@@ -152,10 +153,7 @@ static const char *cause(int rc)
 
 static int blame(struct fabosd_error *err, int rc, const char *verb, int index)
 {
-    err->offset = (size_t)index;
-    (void)snprintf(err->message, sizeof err->message, "cannot %s thread %d: %s", verb, index,
-                   cause(rc));
-    return rc;
+    return FABOSD__FAIL(err, rc, (size_t)index, "cannot %s thread %d: %s", verb, index, cause(rc));
 }
 
 static int bind_member(pid_t tid, int index, const struct fabosd_cpuset *cpus,
@@ -169,11 +167,9 @@ static int bind_member(pid_t tid, int index, const struct fabosd_cpuset *cpus,
     char allowed[192];
     const bool fits =
         fabosd_cpuset_format(&report.allowed, FABOSD_CPUSET_LIST, allowed, sizeof allowed) > 0;
-    err->offset = (size_t)index;
-    (void)snprintf(err->message, sizeof err->message,
-                   "cannot bind thread %d to CPU %d: it may use %s", index,
-                   fabosd_cpuset_next(&report.missing, -1), fits ? allowed : "only others");
-    return rc;
+    return FABOSD__FAIL(err, rc, (size_t)index, "cannot bind thread %d to CPU %d: it may use %s",
+                        index, fabosd_cpuset_next(&report.missing, -1),
+                        fits ? allowed : "only others");
 }
 
 static int assemble(struct fabosd_threads *group, int count, const struct fabosd_threads_opts *opts,
@@ -225,9 +221,6 @@ int fabosd_threads_start(struct fabosd_threads **out, int count, fabosd_thread_b
                          struct fabosd_error *err)
 {
     static const struct fabosd_threads_opts defaults;
-    struct fabosd_error unwanted;
-    if (err == NULL)
-        err = &unwanted;
     if (count < 1 || body == NULL)
         return blame(err, -EINVAL, "create", 0);
 

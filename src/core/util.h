@@ -27,6 +27,12 @@ static inline int fabosd__check(int result)
     return result < 0 ? fabosd__errno() : result;
 }
 
+/* Whether an error tells only of a lack of memory or descriptors. */
+static inline bool fabosd__is_shortage(int rc)
+{
+    return rc == -ENOMEM || rc == -EMFILE || rc == -ENFILE;
+}
+
 static inline bool fabosd__is_power_of_two(size_t value)
 {
     return value != 0 && (value & (value - 1)) == 0;

@@ -23,18 +23,13 @@ struct mask {
 
 static const struct fabosd_cpuset node_zero = {.words = {1}};
 
-static bool is_shortage(int rc)
-{
-    return rc == -ENOMEM || rc == -EMFILE || rc == -ENFILE;
-}
-
 bool fabosd__numa_is_absent(int *rc)
 {
     struct fabosd_cpuset online;
     if (*rc != -ENOSYS)
         return false;
     const int found = fabosd_file_read_cpuset(&online, NODE_DIR, "online");
-    if (is_shortage(found))
+    if (fabosd__is_shortage(found))
         *rc = found;
     return found == -ENOENT || (found == 0 && fabosd_cpuset_equal(&online, &node_zero));
 }
@@ -79,9 +74,9 @@ int fabosd_mem_nodes_allowed(struct fabosd_cpuset *out)
     }
     /* A seccomp profile that forbids policies forbids the question too. */
     int found = rc == 0 ? 0 : allowed_by_proc(out);
-    if (found != 0 && !is_shortage(found))
+    if (found != 0 && !fabosd__is_shortage(found))
         found = fabosd_file_read_cpuset(out, NODE_DIR, "has_memory");
-    return found == 0 || is_shortage(found) ? found : rc;
+    return found == 0 || fabosd__is_shortage(found) ? found : rc;
 }
 
 int fabosd__numa_nodes(struct fabosd_cpuset *existing, struct fabosd_cpuset *with_memory)

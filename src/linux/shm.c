@@ -88,7 +88,7 @@ static int hold_proof(struct fabosd__shm_object *object)
     const int rc = object->proof_fd < 0 ? object->proof_fd : fabosd__errno();
     if (draft && rc == -ENOENT)
         return SWEPT;
-    if (rc == -EMFILE || rc == -ENFILE || rc == -ENOMEM || rc == -EINTR)
+    if (fabosd__is_shortage(rc) || rc == -EINTR)
         return rc;
     fabosd__log(FABOSD_LOG_INFO, rc, "shared memory has no lock to show that its owner lives");
     return 0;

@@ -4,11 +4,9 @@
 
 #include <string.h>
 
-#define NO_BREAK_SPACE "\xc2\xa0"
-#define BLANKS         " \t"
-#define SEPARATORS     BLANKS ",\n\v\f\r"
-#define DIGITS         "0123456789"
-#define LETTERS        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define BLANKS     " \t"
+#define SEPARATORS BLANKS ",\n\v\f\r"
+#define LETTERS    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 static const char words[][sizeof "isolated"] = {[FABOSD__WORD_NODE] = "node",
                                                 [FABOSD__WORD_PACKAGE] = "package",
@@ -36,14 +34,14 @@ static bool is_one_of(char c, const char *set)
 static size_t span(const char *at, const char *set)
 {
     size_t length = strspn(at, set);
-    while (strncmp(at + length, NO_BREAK_SPACE, 2) == 0)
+    while (strncmp(at + length, FABOSD__NO_BREAK_SPACE, 2) == 0)
         length += 2 + strspn(at + length + 2, set);
     return length;
 }
 
 static size_t word_length(const char *at)
 {
-    return strspn(at, LETTERS DIGITS "_");
+    return strspn(at, LETTERS FABOSD__DIGITS "_");
 }
 
 static bool is_word(const char *at, const char *word)
@@ -112,12 +110,12 @@ bool fabosd__is_selector(const char *text, struct fabosd_error *err)
     const char *first = text + start_of(text);
     if (word_at(first) >= 0)
         return true;
-    if (is_one_of(*first, DIGITS) && err->offset > 0 && word_at(text + err->offset) >= 0 &&
+    if (is_one_of(*first, FABOSD__DIGITS) && err->offset > 0 && word_at(text + err->offset) >= 0 &&
         is_one_of(text[err->offset - 1], SEPARATORS))
         (void)bare_number(err, (size_t)(first - text));
     /* A word of hexadecimal digits has got the hint that it is a mask. */
     return is_one_of(*first, LETTERS) && !is_word(first, "mask") &&
-           strspn(first, DIGITS "abcdefABCDEF") < word_length(first);
+           strspn(first, FABOSD__HEX_DIGITS) < word_length(first);
 }
 
 /* ---- Steps ---- */
@@ -139,7 +137,7 @@ static int parse_list(struct fabosd__selection *selection, struct fabosd__step *
         return 0;
     }
     char *list = here(selection);
-    if (!is_one_of(*list, DIGITS))
+    if (!is_one_of(*list, FABOSD__DIGITS))
         return expected(selection, "a list such as 0-3");
 
     const size_t length = list_length(list);
@@ -204,7 +202,7 @@ int fabosd__parse_term(struct fabosd__selection *selection, struct fabosd__term 
         selection->at = start_of(selection->text);
     if (*here(selection) == '\0')
         return 0;
-    if (is_one_of(*here(selection), DIGITS))
+    if (is_one_of(*here(selection), FABOSD__DIGITS))
         return bare_number(selection->err, selection->at);
 
     term->count = 0;
