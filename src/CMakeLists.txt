@@ -31,7 +31,7 @@ if(FABOSD_OS STREQUAL "linux")
     linux/affinity.c linux/thread_busy.c linux/thread_facts.c linux/thread_stat.c linux/threads.c
     linux/doorbell.c linux/epoll.c unix/wakeup_eventfd.c
     linux/dir.c linux/page_sizes.c linux/pages.c
-    linux/shm.c linux/shm_huge.c unix/shm_reserve.c
+    linux/shm.c linux/shm_huge.c linux/shm_names.c unix/shm_reserve.c
     linux/mappings.c linux/uffd.c linux/uffd_reader.c linux/uffd_watch.c
     linux/process_copy.c linux/process_watch.c
     linux/channel_name.c linux/link_speed.c)

@@ -5,6 +5,7 @@
 #include "core/sys.h"
 #include "core/util.h"
 
+#define FABOSD__SHM_DIR "/dev/shm"
 #define FABOSD__THP_DIR "/sys/kernel/mm/transparent_hugepage"
 
 /* Calls `visit` for each entry of a directory until it returns an error. */

@@ -9,18 +9,16 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define SHM_DIR "/dev/shm"
-
 /* A draft looks dead until it is locked. If it is swept away then, this has src/core try again. */
 #define SWEPT (-EEXIST)
 
 struct file_name {
-    char text[sizeof SHM_DIR + FABOSD__SHM_PATH_SIZE];
+    char text[sizeof FABOSD__SHM_DIR + FABOSD__SHM_PATH_SIZE];
 };
 
 static const char *file_of(struct file_name *name, const char *path)
 {
-    (void)snprintf(name->text, sizeof name->text, SHM_DIR "%s", path);
+    (void)snprintf(name->text, sizeof name->text, FABOSD__SHM_DIR "%s", path);
     return name->text;
 }
 
@@ -68,7 +66,7 @@ static int open_new(struct fabosd__shm_object *object, bool nameless)
         return fabosd__check(memfd_create("fabosd", MFD_CLOEXEC | MFD_ALLOW_SEALING));
     if (access("/proc/thread-self/fd", X_OK) != 0)
         return open_draft(object);
-    const int fd = open_file(SHM_DIR, O_RDWR | O_TMPFILE);
+    const int fd = open_file(FABOSD__SHM_DIR, O_RDWR | O_TMPFILE);
     return fd == -EOPNOTSUPP || fd == -EISDIR ? open_draft(object) : fd;
 }
 
@@ -228,50 +226,4 @@ int fabosd__shm_unlink(const char *path, int fd)
     if (reopened >= 0)
         (void)close(reopened);
     return rc;
-}
-
-struct listing {
-    fabosd__shm_name_visit *visit;
-    void *arg;
-    int error; /* the first */
-};
-
-static int list_entry(void *arg, int dir_fd, const char *name)
-{
-    struct listing *listing = arg;
-    struct stat status;
-    const int rc = fabosd__check(fstatat(dir_fd, name, &status, AT_SYMLINK_NOFOLLOW));
-    if (rc == 0 && S_ISREG(status.st_mode))
-        listing->visit(listing->arg, name, &status);
-    else if (rc != -ENOENT && listing->error == 0)
-        listing->error = rc;
-    return 0;
-}
-
-int fabosd__shm_names(fabosd__shm_name_visit *visit, void *arg)
-{
-    struct listing listing = {.visit = visit, .arg = arg};
-    const int rc = fabosd__each_entry(SHM_DIR, list_entry, &listing);
-    return rc != 0 ? rc : listing.error;
-}
-
-static void sweep_draft(void *arg, const char *name, const struct stat *status)
-{
-    char path[FABOSD__SHM_PATH_SIZE];
-    (void)arg;
-    (void)status;
-    if (!fabosd__shm_is_helper(name))
-        return;
-    (void)snprintf(path, sizeof path, "/%s", name);
-    const int fd = fabosd__shm_open(path, false);
-    if (fd < 0)
-        return;
-    if (fabosd__shm_maker_lives(fd, FABOSD__PROOF_LOCK) == 0)
-        (void)fabosd__shm_unlink(path, fd);
-    (void)close(fd);
-}
-
-void fabosd__shm_sweep(void)
-{
-    (void)fabosd__shm_names(sweep_draft, NULL);
 }
