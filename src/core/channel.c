@@ -23,6 +23,9 @@ static int finish(struct fabosd_channel **out, struct fabosd_channel *channel, i
 
 int fabosd_channel_connect(struct fabosd_channel **out, const char *name)
 {
+    const int rc = fabosd__channel_check_name(name);
+    if (rc != 0)
+        return rc;
     struct fabosd_channel *channel = malloc(sizeof *channel);
     return channel != NULL ? finish(out, channel, fabosd__channel_dial(name)) : -ENOMEM;
 }

@@ -209,8 +209,11 @@ int fabosd__process_probe(pid_t pid, const char **why);
 /* ---- Channels ----
  * The OS also supplies the fabosd_listener_*() and fabosd_fds_*() calls. */
 
+/* Whether a listener could have this name: 0, -EINVAL or -ENAMETOOLONG. */
+int fabosd__channel_check_name(const char *name);
+
 /* Each returns a non-blocking socket that is connected to a process of this user, or an error of
- * fabosd_channel_connect() or fabosd_channel_accept(). `name` is yet to be checked. */
+ * fabosd_channel_connect() or fabosd_channel_accept(). */
 int fabosd__channel_dial(const char *name);
 int fabosd__channel_answer(const struct fabosd_listener *listener);
 

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static int check_name(const char *name)
+int fabosd__channel_check_name(const char *name)
 {
     if (name[0] == '\0' || strchr(name, '/') != NULL)
         return -EINVAL;
@@ -38,7 +38,7 @@ static int start(struct fabosd_listener *listener)
 
 int fabosd_listener_open(struct fabosd_listener **out, const char *name)
 {
-    int rc = name != NULL ? check_name(name) : 0;
+    int rc = name != NULL ? fabosd__channel_check_name(name) : 0;
     if (rc != 0)
         return rc;
     struct fabosd_listener *listener = calloc(1, sizeof *listener);
@@ -80,14 +80,11 @@ int fabosd_listener_fd(const struct fabosd_listener *listener)
 
 int fabosd__channel_dial(const char *name)
 {
-    int rc = check_name(name);
-    if (rc != 0)
-        return rc;
     const struct fabosd__channel_address address = fabosd__channel_address(name);
     const int fd = fabosd__socket_open(AF_UNIX, SOCK_STREAM);
     if (fd < 0)
         return fd;
-    rc = fabosd__check(connect(fd, (const struct sockaddr *)&address.local, address.size));
+    int rc = fabosd__check(connect(fd, (const struct sockaddr *)&address.local, address.size));
     if (rc == 0)
         rc = fabosd__channel_check_user(fd);
     if (rc == 0)
