@@ -114,6 +114,8 @@ void restore_plugins(void);
 struct fabosd_topo *topology_of(struct selection *selection);
 struct fabosd_cpuset resolve_cpus(struct selection *selection);
 
+/* ---- binding.c ---- */
+
 /* Explains what a bind call with this result did not do, and gives up if it failed. */
 void check_binding(int rc, const struct fabosd_cpuset *cpus,
                    const struct fabosd_bind_report *report, const char *who);
