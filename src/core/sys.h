@@ -1,12 +1,14 @@
 /* The seam: everything that src/core needs from an OS. The build picks one implementation of each
- * group from src/linux, src/freebsd or src/unix.
+ * group from src/linux, src/freebsd or src/unix. The memory monitor and UDP have seams of their
+ * own, in memmon_sys.h and udp_sys.h.
  *
  * Unless a declaration says otherwise, a function here
  *  - returns 0 or -errno, with -ENOSYS for what the OS lacks, and leaves nothing behind on failure;
  *  - trusts its arguments, which src/core has checked;
  *  - may run on several threads at once, and takes no lock that a fork could leave held;
  *  - absorbs EINTR, and opens descriptors close-on-exec;
- *  - calls only the leaf modules (cpuset, file, fd, clock, log, util.h), never up into src/core.
+ *  - calls only the leaf modules (cpuset, file, fd, clock, log, wakeup, ranges, util.h) and other
+ *    functions of the seam, never up into the rest of src/core.
  */
 #ifndef FABOSD_SYS_H
 #define FABOSD_SYS_H
