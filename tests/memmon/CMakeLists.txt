@@ -18,6 +18,8 @@ fabosd_suite(memmon_faults SOURCES faults.c LIBRARIES memmon_support VARIANTS ${
 fabosd_suite(memmon_handlers SOURCES handlers.c LIBRARIES memmon_support FAULTS)
 if(TARGET test_memmon_handlers)
   target_link_options(test_memmon_handlers PRIVATE LINKER:--wrap=pthread_atfork)
+  # A sanitizer's static runtime calls the wrapper before it is ready for instrumented code.
+  target_compile_options(test_memmon_handlers PRIVATE -fno-sanitize=all)
 endif()
 fabosd_suite(memmon_core SOURCES options.c ranges.c)
 target_include_directories(test_memmon_core PRIVATE ${PROJECT_SOURCE_DIR}/src)

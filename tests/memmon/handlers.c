@@ -10,7 +10,7 @@ typedef void step(void);
 static int refusal;
 static step *before_install, *after_install;
 
-static atomic_int installs;
+static atomic_int installs; /* a sanitizer may have made some before the test */
 
 static void run_once(step **place)
 {
@@ -27,15 +27,11 @@ int __real_pthread_atfork(step *prepare, step *parent, step *child);
 int __wrap_pthread_atfork(step *prepare, step *parent, step *child)
 {
     run_once(&before_install);
-    const int error = refusal;
-    if (error != 0) {
-        refusal = 0;
-        return error;
-    }
-    CHECK_OK(__real_pthread_atfork(prepare, parent, child));
-    installs++;
+    const int error = refusal != 0 ? refusal : __real_pthread_atfork(prepare, parent, child);
+    refusal = 0;
+    installs += error == 0;
     run_once(&after_install);
-    return 0;
+    return error;
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
