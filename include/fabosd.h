@@ -6,7 +6,9 @@
  *           Outputs change only on success, except diagnostics; a text buffer is empty after a
  *           failure. Pointers must be valid unless marked "or NULL".
  * Arguments What a call makes or describes comes first, as `out`; a handle that it acts on comes
- *           next, and options and diagnostics last. Bytes count in size_t, other things in int.
+ *           next, and options and diagnostics last. A result that may be NULL, and a buffer for
+ *           text, events or received bytes, follow the handle or source instead. Bytes count in
+ *           size_t, other things in int.
  * Options   Zero means default, and NULL means all defaults. An unknown flag is -EINVAL. Structs
  *           grow at their end, so initialise them with {0} or by field name.
  * Timeouts  Nanoseconds on the monotonic clock. Negative waits forever, 0 never blocks, and a

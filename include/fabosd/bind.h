@@ -3,7 +3,7 @@
 #define FABOSD_BIND_H
 
 /* Threads go by the kernel's ids, and 0 means the calling thread or process. Each call here that
- * takes a target can fail with -ESRCH or -EPERM. On the generic layer all of them are -ENOSYS.
+ * takes a target can fail with -ESRCH or -EPERM. On the generic layer every call is -ENOSYS.
  *
  * The limit of a binding is the set of allowed CPUs: those that are online and in the target's
  * cpuset (its cgroup on Linux). The inherited binding is no limit, so isolated CPUs can be had.
@@ -43,7 +43,8 @@ int fabosd_bind_string(const char *text, uint32_t flags, struct fabosd_error *er
 int fabosd_cpus_bound(struct fabosd_cpuset *out, pid_t tid);
 int fabosd_cpus_allowed(struct fabosd_cpuset *out, pid_t tid);
 
-/* The machine's online CPUs (FreeBSD: the jail's, inside one). */
+/* The machine's online CPUs (FreeBSD: the jail's, inside one).
+ * Errors: on Linux those of fabosd_file_read_cpuset(), such as -ENOENT without /sys. */
 int fabosd_cpus_online(struct fabosd_cpuset *out);
 
 /* The calling thread's id, and the CPU and NUMA node that it runs on at this moment. */

@@ -20,7 +20,7 @@ struct fabosd_logger {
 /* Sends diagnostics to `logger`, which is not copied: it must stay valid and unchanged until it has
  * been replaced and the calls running by then have returned. NULL restores the default, which is
  * silent unless FABOSD_LOG asks for stderr. */
-void fabosd_log_set(const struct fabosd_logger *logger);
+void fabosd_log_set(const struct fabosd_logger *logger /* or NULL */);
 
 /* An environment variable that the library reads. Letter case and blanks around a value do not
  * matter. Where the choices are "auto|off|on", a negative number, 0 and a positive number stand for

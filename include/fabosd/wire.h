@@ -29,7 +29,7 @@ int fabosd_wire_address_from_sockaddr(struct fabosd_wire_address *out,
 
 /* A wire reports ESTABLISHED at most once, and then ends with exactly one of the kinds below it. */
 enum fabosd_wire_event_kind {
-    FABOSD_WIRE_REQUESTED, /* only for the accept callback */
+    FABOSD_WIRE_REQUESTED, /* only for `on_request` */
     FABOSD_WIRE_ESTABLISHED,
     FABOSD_WIRE_CLOSED, /* by either side */
     FABOSD_WIRE_REJECTED,
@@ -58,7 +58,8 @@ typedef void fabosd_wire_callback(void *arg, const struct fabosd_wire_event *eve
 
 struct fabosd_wireup_opts {
     fabosd_wire_callback *on_event; /* or NULL */
-    /* Calls fabosd_wire_accept(), or by returning without it rejects. NULL rejects everyone. */
+    /* The accept callback. It calls fabosd_wire_accept(), or rejects by returning without that.
+     * NULL rejects everyone. */
     fabosd_wire_callback *on_request;
     void *arg;
     /* How long a connect may take and a peer may be silent: 10 ms to 1 hour, by default 4 s. Peers
@@ -112,9 +113,9 @@ int fabosd_wire_connect(uint64_t *wire, struct fabosd_wireup *wireup,
                         const struct fabosd_wire_address *peer, uint64_t tag,
                         const struct fabosd_wire_opts *opts);
 
-/* Accepts the wire that the accept callback is being asked about. A wire that is not accepted has
- * no events on this side. Errors: -ENOENT if the peer has given up meanwhile; -EALREADY if this
- * side has connected or accepted; -EMSGSIZE; -ENOMEM. */
+/* Accepts the wire that `on_request` is being asked about. A wire that is not accepted has no
+ * events on this side. Errors: -ENOENT if the peer has given up meanwhile; -EALREADY if this side
+ * has connected or accepted; -EMSGSIZE past FABOSD_WIRE_DATA_MAX; -ENOMEM. */
 int fabosd_wire_accept(struct fabosd_wireup *wireup, uint64_t wire,
                        const struct fabosd_wire_opts *opts);
 
