@@ -1,22 +1,21 @@
 #!/bin/sh
 # command.sh FABOSD SUBJECT: prints what scripts can rely on in the command, one fact a line.
-# SUBJECT is the program of tests/command/subject.c. Exits with 77 where it cannot see everything.
+# SUBJECT is the program of tests/command/subject.c. A line "unseen PREFIX" stands for the facts
+# that this machine cannot show.
 set -eu
 fabosd=$1 subject=$2
 export LC_ALL=C
+command -v jq >/dev/null || { echo "SKIP: needs jq" >&2 && exit 77; }
 
 # Cleaning must not meet the machine's segments.
-if [ -z "${PRIVATE_SHM:-}" ]; then
-    isolate="unshare -m"
-    [ "$(id -u)" = 0 ] || isolate="unshare -rm"
-    if ! $isolate mount -t tmpfs shm /dev/shm || [ ! -e /proc/self/numa_maps ]; then
-        echo "SKIP: needs a mount namespace, and a kernel with NUMA" >&2
-        exit 77
-    fi
+isolate="unshare -m"
+[ "$(id -u)" = 0 ] || isolate="unshare -rm"
+if [ -z "${PRIVATE_SHM:-}" ] && $isolate mount -t tmpfs shm /dev/shm 2>/dev/null; then
     # shellcheck disable=SC2016 # for the inner shell
     PRIVATE_SHM=1 exec $isolate sh -c 'mount -t tmpfs shm /dev/shm && exec sh "$@"' sh "$0" "$@"
 fi
-machine=$(dirname "$0")/machine.xml
+here=$(dirname "$0")
+machine=$here/machine.xml
 
 # Each flag that a command's help names, as the command takes it.
 for command in $("$fabosd" --help | sed -n 's/^  \([a-z]*\) .*/\1/p'); do
@@ -37,6 +36,9 @@ while read -r arguments; do
 done <<'END'
 --version
 --help
+-h
+help run
+run -h
 no-such-command
 run all sh -c 'exit 7'
 run 8191 true
@@ -68,13 +70,21 @@ json() {
 }
 
 export FABOSD_LOG=off
-"$subject" stale-segment stale
 json calc --topology "$machine" all
 json plan --topology "$machine" --ranks 3 --near nic --oversubscribe
-json show
+(export HWLOC_THISSYSTEM=0 && json show) # which draws a warning
+[ -e /proc/self/numa_maps ] || echo "unseen json show .processes[].memory"
 json info
-json shm list
-json shm clean
+if [ -n "${PRIVATE_SHM:-}" ]; then
+    "$subject" stale-segment stale
+    json shm list
+    json shm clean
+else
+    echo "unseen json shm"
+fi
+
+# Read from the source, since some of these states take a race or another OS to bring about.
+sed -n 's/^ *\[\(FABOSD_SHM_[A-Z_]*\)\] = "\(.*\)",$/state \1: \2/p' "$here/../../tools/fabosd/shm.c"
 
 "$fabosd" info --json | jq -r '"feature \(.features[].name)",
     (.settings[] | "setting \(.name) default \(.default)",

@@ -18,9 +18,11 @@ else
         "$top"/include/*.h
 fi >"$today"
 
-# only_in A B
+# only_in A B: the lines of A that B neither has nor declares unseen.
 only_in() {
-    awk 'FILENAME == ARGV[1] { known[$0]; next } !($0 in known)' "$2" "$1"
+    awk 'FILENAME == ARGV[1] { if (sub(/^unseen /, "")) unseen[$0]; else known[$0]; next }
+         { for (prefix in unseen) if (index($0, prefix) == 1) next }
+         !($0 in known) && !/^unseen /' "$2" "$1"
 }
 
 new=$(only_in "$today" "$frozen")
@@ -31,4 +33,8 @@ if [ -n "$new" ] && [ -n "${FABOSD_FREEZE:-}" ]; then
 fi
 [ -z "$gone" ] || printf 'Released, but changed or gone:\n%s\n' "$gone"
 [ -z "$new" ] || printf 'New; scripts/freeze makes it a promise:\n%s\n' "$new"
-[ -z "$gone$new" ]
+[ -z "$gone$new" ] || exit 1
+if grep '^unseen ' "$today"; then
+    echo "SKIP: all else holds, but that needs a mount namespace, or a kernel with NUMA"
+    exit 77
+fi
