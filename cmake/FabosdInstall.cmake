@@ -3,6 +3,11 @@ include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/fabosd)
 
+# After `sudo cmake --install`, root owns this file. The next install, or CPack, could not write it.
+if(PROJECT_IS_TOP_LEVEL)
+  install(CODE "file(REMOVE [[${PROJECT_BINARY_DIR}/install_manifest.txt]])")
+endif()
+
 install(DIRECTORY include/ TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 install(TARGETS fabosd fabosd-ofi EXPORT fabosd-targets)
