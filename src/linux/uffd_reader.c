@@ -1,9 +1,9 @@
 /* The userfaultfd, the thread that reads its events, and the ring that it puts them in.
  *
  * A thread that releases registered memory sleeps until its event is read, perhaps holding any lock
- * of the process. So the reader never allocates, locks or calls out, even to read() and poll(),
- * which tracers and socket libraries wrap. Mappings are registered for write protection, which is
- * never armed: no fault needs service, not even the reader's own. */
+ * of the process. So the reader never allocates, locks or calls out, even to read(), poll() and
+ * close(), which tracers and socket libraries wrap. Mappings are registered for write protection,
+ * which is never armed: no fault needs service, not even the reader's own. */
 #include "core/sys.h"
 #include "core/wakeup.h"
 #include "linux/mappings.h"
@@ -85,7 +85,7 @@ static void close_uffd(void)
 {
     const int fd = atomic_exchange(&uffd, -1);
     if (fd >= 0)
-        (void)close(fd);
+        (void)syscall(SYS_close, (long)fd);
 }
 
 static void *read_events(void *arg)

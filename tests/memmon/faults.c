@@ -1,9 +1,14 @@
 /* Each call that the monitor makes fails in turn. */
 #include "support/faults.h"
 #include "memmon/support.h"
+#include "support/wrap.h"
 
 #include <stdatomic.h>
 #include <string.h>
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+WRAP(int, close, (int a), (a), NULL, -1)
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 static atomic_int countdown;
 
@@ -11,7 +16,7 @@ static int fail_one(const char *call, const char *path)
 {
     (void)path;
     /* Those that cannot fail an open or a watch. */
-    const char *const spared[] = {"read", "write", "munmap"};
+    const char *const spared[] = {"read", "write", "munmap", "close"};
     for (size_t i = 0; i < COUNT(spared); i++) {
         if (strcmp(call, spared[i]) == 0)
             return 0;
@@ -81,6 +86,6 @@ TEST(releases_wait_for_no_call_that_can_be_wrapped)
         release(mon, page, PAGE);
         CHECK_REPORTS(mon, page, 1);
     }
-    fault_stop();
     fabosd_memmon_close(mon);
+    fault_stop();
 }

@@ -118,6 +118,8 @@ static const char *name_of(long number)
 
 WRAP_BY_HAND(long, syscall, long number, long a, long b, long c, long d, long e, long f)
 {
+    if (number == SYS_close)
+        return __wrap_close((int)a);
     if (number != SYS_gettid && wrap_fails(name_of(number), NULL))
         return -1;
     return __real_syscall(number, a, b, c, d, e, f);
