@@ -51,10 +51,11 @@ need_debian() {
     missing=$(lacking debian_has "$@")
     [ -n "$missing" ] || return 0
     say "installing with apt-get:$missing"
-    as_root apt-get -qq update
+    # Scripts that run side by side take turns, as `apt-get update` would not wait for its lock.
+    as_root flock /var/lib/apt apt-get -qq update
     # shellcheck disable=SC2086 # a list of names
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 install -y \
-        --no-install-recommends $missing >/dev/null
+    as_root env DEBIAN_FRONTEND=noninteractive flock /var/lib/apt apt-get -qq \
+        -o DPkg::Lock::Timeout=300 install -y --no-install-recommends $missing >/dev/null
 }
 
 need_freebsd() {

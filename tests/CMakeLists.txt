@@ -1,5 +1,8 @@
 include(FabosdTest)
 
+set(FABOSD_TEST_OPTIONS "" CACHE STRING "Compiler options for the tests' own code")
+add_compile_options(${FABOSD_TEST_OPTIONS})
+
 add_subdirectory(support)
 foreach(part api base bind channel command cpuset embedding fuzz memmon memmon-paths numa ofi pages
              peer pollset provider shm soak sweep threads topo wire)

@@ -17,12 +17,13 @@ quietly() {
 
 # configure NAME PRESET [CMAKE OPTION...]
 # Compiles with $optimise, and by default without debug information, which takes a fifth of the time.
+# The tests' own code is not optimised, which halves their share.
 # CMake leaves out what lacks a library. That is an error here, unless $may_lack matches the reason.
 configure() {
     local name=$1 preset=$2
     shift 2
     need_build_tools
-    cmake --preset "$preset" -B "$out/$name" -G Ninja \
+    cmake --preset "$preset" -B "$out/$name" -G Ninja -DFABOSD_TEST_OPTIONS=-O0 \
         -DCMAKE_C_FLAGS_RELWITHDEBINFO="${optimise:--O2} -DNDEBUG" "$@" >"$out/$name.log"
     if grep 'leaving out' "$out/$name.log" | grep -Ev "${may_lack:-^$}"; then
         die "the $name build is incomplete"
@@ -98,21 +99,16 @@ build_with_zig() {
     record passed "$1 links"
 }
 
-# run_ctest FOLDER COMMAND...: COMMAND is ctest, with any prefix and options.
-run_ctest() {
-    local folder=$1 report=$1/results.xml status=0
+# run_suite NAME [PREFIX...]: all tests but those labelled "host", which scripts/test runs.
+run_suite() {
+    local folder=$out/$1 report=$out/$1/results.xml status=0
     shift
     rm -f "$report"
-    "$@" --test-dir "$folder" -j "$jobs" --output-on-failure --no-tests=error -R "${only:-.}" \
-        --output-junit "$report" |
+    "$@" ctest --test-dir "$folder" -j "$jobs" --output-on-failure --no-tests=error \
+        --label-exclude '^host$' -R "${only:-.}" --output-junit "$report" |
         sed -E '/^ +Start +[0-9]+:| Passed +[0-9.]+ sec$|Skipped|^The following tests did|^$/d' ||
         status=$?
     record_junit "$report"
     # CTest reports a test that it cannot start like a skipped one.
     ((status == 0)) || grep -q '^failed' "$results"
-}
-
-# run_suite NAME [PREFIX...]: all tests but those that need the host's tools.
-run_suite() {
-    run_ctest "$out/$1" "${@:2}" ctest --label-exclude '^host$'
 }

@@ -9,11 +9,16 @@ leg() {
     proof[$1]=$2
 }
 
-leg gcc "runs on this kernel, with the tests that need host tools"
-leg_gcc() {
+# Here the tests are optimised too, for the warnings that it brings and for the guests' sake.
+build_gcc() {
     need_to_test
-    build gcc strict -DCMAKE_C_COMPILER=gcc
-    run_ctest "$out/gcc" ctest
+    build gcc strict -DCMAKE_C_COMPILER=gcc -DFABOSD_TEST_OPTIONS=
+}
+
+leg gcc "runs on this kernel"
+leg_gcc() {
+    build_gcc
+    run_suite gcc
 }
 
 leg clang "runs on this kernel"
@@ -83,7 +88,7 @@ leg numa-guest "runs on Linux 6.1 and 6.12: 3 nodes, 8 and 72 CPUs"
 leg_numa_guest() {
     local guest guests=()
     need_debian cpio qemu-system-x86
-    build gcc strict -DCMAKE_C_COMPILER=gcc
+    build_gcc
     x86_guest linux-6.1 linux-image-cloud-amd64 8 "${only:-.}" &
     guests+=($!)
     x86_guest linux-6.12 linux-image-6.12-cloud-amd64 8 "${only:-.}" &
@@ -99,19 +104,19 @@ leg_numa_guest() {
         die "no CPU above 63 was bound"
 }
 
+leg freebsd-model "src/freebsd runs against a model, not a FreeBSD kernel"
+leg_freebsd_model() {
+    build freebsd-model strict -DFABOSD_OS=freebsd
+    run_suite freebsd-model
+    check "planted mistakes are caught" tests/freebsd-model/mutants "$out/freebsd-model"
+}
+
 leg arm64-guest "runs on Linux 6.12 for arm64 with 16 KiB pages"
 leg_arm64_guest() {
     need_debian cpio qemu-system-arm
     build_debian_cross arm64 arm64 aarch64-linux-gnu
     arm64_guest arm64-16k linux-image-6.12-arm64-16k
     grep -q ', 16 KiB pages$' "$out/guest-arm64-16k/console" || die "the pages are not of 16 KiB"
-}
-
-leg freebsd-model "src/freebsd runs against a model, not a FreeBSD kernel"
-leg_freebsd_model() {
-    build freebsd-model strict -DFABOSD_OS=freebsd
-    run_suite freebsd-model
-    check "planted mistakes are caught" tests/freebsd-model/mutants "$out/freebsd-model"
 }
 
 leg freebsd-cross "only linked (x86-64, arm64), and clang-tidy"

@@ -44,7 +44,7 @@ summarize() {
         printf "$row" leg proof passed failed skipped seconds
         for leg; do
             printf "$row" "$leg" "${proof[$leg]}" "$(count passed "$leg")" \
-                "$(count failed "$leg")" "$(count skipped "$leg")" "${seconds[$leg]}"
+                "$(count failed "$leg")" "$(count skipped "$leg")" "$(<"$out/$leg.seconds")"
         done
     }
     echo "$(count passed "$@") passed, $(count failed "$@") failed, $(count skipped "$@") skipped"
