@@ -17,7 +17,8 @@ enum fabosd_memmon_backend {
     /* uffd, else hooks, as far as the settings FABOSD_MEMMON_UFFD and FABOSD_MEMMON_HOOKS allow. */
     FABOSD_MEMMON_AUTO,
     /* Linux's userfaultfd. Blind to SHM_REMAP and to guard regions. From the first open to the last
-     * close it runs one thread, and holds two descriptors that the program must leave open. */
+     * close it runs one thread, and holds two descriptors that the program must leave open.
+     * It takes whole mappings, so releases of a watch's neighbours wait for that thread too. */
     FABOSD_MEMMON_UFFD,
     /* libfabosd-hooks.so, preloaded or linked into the program. Blind to raw system calls, thread
      * stacks and dlclose(). */

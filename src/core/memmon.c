@@ -4,7 +4,6 @@
 #include "core/util.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
 struct fabosd_memmon {
     struct fabosd__memmon_source source;
@@ -65,26 +64,11 @@ enum fabosd_memmon_backend fabosd_memmon_backend(const struct fabosd_memmon *mon
     return mon->source.backend;
 }
 
-static void *pointer_to(uintptr_t address)
-{
-    return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
-}
-
 static int check_call(const struct fabosd_memmon *mon, uintptr_t start, size_t size)
 {
     if (fabosd__memmon_inherited(&mon->source))
         return -ECHILD;
     return size > UINTPTR_MAX - start ? -EOVERFLOW : 0;
-}
-
-static int check_mapped(uintptr_t start, uintptr_t end)
-{
-    const uintptr_t page = fabosd_page_size();
-    const uintptr_t first = start & ~(page - 1);
-    /* msync() would round a range that ends in the last page to nothing. */
-    if (end > UINTPTR_MAX - page)
-        return -EFAULT;
-    return msync(pointer_to(first), end - first, MS_ASYNC) != 0 && errno == ENOMEM ? -EFAULT : 0;
 }
 
 int fabosd_memmon_watch(struct fabosd_memmon *mon, const void *addr, size_t size)
@@ -95,9 +79,7 @@ int fabosd_memmon_watch(struct fabosd_memmon *mon, const void *addr, size_t size
     if (rc != 0)
         return rc;
     const uint64_t changes = *source->feed.changes;
-    rc = source->ops->watch != NULL
-             ? source->ops->watch(&source->feed, start, start + size, mon->flags)
-             : check_mapped(start, start + size);
+    rc = source->ops->watch(&source->feed, start, start + size, mon->flags);
     if (rc != 0)
         return rc;
 
@@ -181,7 +163,7 @@ int fabosd_memmon_drain(struct fabosd_memmon *mon,
     if (overflowed)
         released(arg, NULL, SIZE_MAX);
     for (const struct fabosd__range *at = ended; at != NULL && !overflowed; at = at->next) {
-        released(arg, pointer_to(at->start), at->end - at->start);
+        released(arg, fabosd__pointer_to(at->start), at->end - at->start);
         count += count < INT32_MAX;
     }
     fabosd__ranges_free(ended);

@@ -12,6 +12,14 @@ static int open_manual(struct fabosd__release_feed *feed, const char **why)
     return 0;
 }
 
+static int watch_manual(struct fabosd__release_feed *feed, uintptr_t start, uintptr_t end,
+                        uint32_t flags)
+{
+    (void)feed;
+    (void)flags;
+    return fabosd__check_mapped(start, end);
+}
+
 static int settle_manual(struct fabosd__release_feed *feed)
 {
     (void)feed;
@@ -27,7 +35,7 @@ static void collect_manual(struct fabosd__release_feed *feed, fabosd__release_vi
 }
 
 static const struct fabosd__memmon_ops manual = {
-    .open = open_manual, .settle = settle_manual, .collect = collect_manual};
+    .open = open_manual, .watch = watch_manual, .settle = settle_manual, .collect = collect_manual};
 
 static const struct {
     const char *name;

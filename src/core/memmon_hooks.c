@@ -6,21 +6,15 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 enum {
     RING = FABOSD__HOOKS_RING,
     LOST = RING + 1
 };
 
-static void *pointer_to(uintptr_t number)
-{
-    return (void *)number; /* NOLINT(performance-no-int-to-ptr) */
-}
-
 static const struct fabosd__hooks *hooks_of(const struct fabosd__release_feed *feed)
 {
-    return pointer_to((uintptr_t)feed->changes - offsetof(struct fabosd__hooks, done));
+    return fabosd__pointer_to((uintptr_t)feed->changes - offsetof(struct fabosd__hooks, done));
 }
 
 /* Whether a release from number `since` on covers the address. A ring that has gone round has
@@ -89,13 +83,9 @@ static int open_feed(struct fabosd__release_feed *feed, const char **why)
 
 static int watch(struct fabosd__release_feed *feed, uintptr_t start, uintptr_t end, uint32_t flags)
 {
-    const uintptr_t page = fabosd_page_size();
-    const uintptr_t first = start & ~(page - 1);
     (void)flags;
-    if (end > UINTPTR_MAX - page ||
-        (msync(pointer_to(first), end - first, MS_ASYNC) != 0 && errno == ENOMEM))
-        return -EFAULT;
-    return hooks_of(feed)->mark(start, end - 1);
+    const int rc = fabosd__check_mapped(start, end);
+    return rc != 0 ? rc : hooks_of(feed)->mark(start, end - 1);
 }
 
 static int settle(struct fabosd__release_feed *feed)

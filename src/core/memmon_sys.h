@@ -3,9 +3,10 @@
 #ifndef FABOSD_MEMMON_SYS_H
 #define FABOSD_MEMMON_SYS_H
 
-#include <fabosd.h>
+#include "core/util.h"
 
 #include <stdatomic.h>
+#include <sys/mman.h>
 
 /* One handle's place in a backend's stream of releases. */
 struct fabosd__release_feed {
@@ -32,7 +33,7 @@ struct fabosd__memmon_ops {
     void (*forked)(void);
 
     /* Makes sure that releases of these bytes will be seen. `flags` are the handle's. Runs without
-     * the handle's lock, and may allocate. If NULL, any range that is mapped is accepted. */
+     * the handle's lock, and may allocate. */
     int (*watch)(struct fabosd__release_feed *feed, uintptr_t start, uintptr_t end, uint32_t flags);
 
     /* A drain calls these two in order, under the handle's lock: they must not allocate or free. */
@@ -45,6 +46,18 @@ struct fabosd__memmon_ops {
      * if more keep coming. */
     void (*collect)(struct fabosd__release_feed *feed, fabosd__release_visit *visit, void *arg);
 };
+
+/* For a `watch`: -EFAULT if any of these bytes is not mapped. */
+static inline int fabosd__check_mapped(uintptr_t start, uintptr_t end)
+{
+    const uintptr_t page = fabosd_page_size();
+    const uintptr_t first = start & ~(page - 1);
+    /* msync() would round a range that ends in the last page to nothing. */
+    if (end > UINTPTR_MAX - page)
+        return -EFAULT;
+    const int rc = fabosd__check(msync(fabosd__pointer_to(first), end - first, MS_ASYNC));
+    return rc == -ENOMEM ? -EFAULT : 0;
+}
 
 /* A backend that this build lacks has only an `open`, which returns -ENOSYS. */
 extern const struct fabosd__memmon_ops fabosd__memmon_uffd;  /* linux/uffd.c or unix/no_uffd.c */

@@ -1,17 +1,13 @@
 /* When a spinning pollset arms its doorbell. */
 #include "core/log.h"
 #include "core/pollset.h"
+#include "core/util.h"
 
 /* In empty waits in a row. Arming costs as much as ten of them, and a new doorbell hundreds. */
 enum {
     ARM_AFTER = 64,
     REPLACE_AFTER = 64 * ARM_AFTER
 };
-
-static bool may_pass(int rc)
-{
-    return rc == -ENOMEM || rc == -EMFILE || rc == -ENFILE || rc == -EAGAIN;
-}
 
 int fabosd__pollset_start_spinning(struct fabosd_pollset *set)
 {
@@ -23,7 +19,7 @@ int fabosd__pollset_start_spinning(struct fabosd_pollset *set)
         fabosd__pollset_unlock(set);
     }
     set->empty_waits = 0;
-    set->wants_doorbell = rc == 0 || may_pass(rc);
+    set->wants_doorbell = rc == 0 || fabosd__is_shortage(rc) || rc == -EAGAIN;
     atomic_store(&set->spins, rc == 0);
     if (rc != 0 && is_news)
         fabosd__log(FABOSD_LOG_INFO, rc, "FABOSD_POLLSET_SPIN: idle waits make a system call");

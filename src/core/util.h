@@ -33,6 +33,11 @@ static inline bool fabosd__is_shortage(int rc)
     return rc == -ENOMEM || rc == -EMFILE || rc == -ENFILE;
 }
 
+static inline void *fabosd__pointer_to(uintptr_t address)
+{
+    return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
 static inline bool fabosd__is_power_of_two(size_t value)
 {
     return value != 0 && (value & (value - 1)) == 0;

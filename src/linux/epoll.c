@@ -218,8 +218,7 @@ static int sleep_on(struct fabosd__poller *poller, struct epoll_event *events, i
 static void prefetch_slot(const struct fabosd__poller *poller, uint32_t fd)
 {
     const uintptr_t slots = atomic_load_explicit(&poller->slots, memory_order_relaxed);
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address may be out of date */
-    __builtin_prefetch((const void *)(slots + fd * sizeof(struct fabosd__poll_slot)));
+    __builtin_prefetch(fabosd__pointer_to(slots + fd * sizeof(struct fabosd__poll_slot)));
 }
 
 static int epoll_collect(struct fabosd__poller *poller, struct fabosd__poll_report *reports,

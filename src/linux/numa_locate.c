@@ -25,7 +25,7 @@ static int find_nodes(int nodes[BATCH], uintptr_t first, size_t count, size_t pa
     void *pages[BATCH] = {0};
     unsigned char resident[BATCH];
     for (size_t i = 0; i < count; i++)
-        pages[i] = (void *)(first + i * page); /* NOLINT(performance-no-int-to-ptr): never read */
+        pages[i] = fabosd__pointer_to(first + i * page);
 
     /* move_pages() cannot tell a hole from a page that was never written. */
     if (mincore(pages[0], count * page, resident) != 0)

@@ -44,11 +44,8 @@ static void open_and_close(void *arg)
 {
     struct fabosd_memmon *mon;
     (void)arg;
-    const int64_t rc = TRY_OUT(mon, fabosd_memmon_open(&mon, &opts));
-    if (rc == 0)
-        fabosd_memmon_close(mon);
-    else /* a process tries only once to install the fork handlers */
-        CHECK(rc == -ENOMEM && sweep_struck_in("atfork"));
+    CHECK_OK(TRY_OUT(mon, fabosd_memmon_open(&mon, &opts)));
+    fabosd_memmon_close(mon);
 }
 
 TEST(monitor)

@@ -1,6 +1,6 @@
 set_property(DIRECTORY PROPERTY LABELS host)
 
-add_library(memmon_copy MODULE plugin.c)
+add_library(memmon_copy MODULE ../../memmon-paths/plugin.c)
 fabosd_target(memmon_copy)
 target_link_libraries(memmon_copy PRIVATE fabosd)
 

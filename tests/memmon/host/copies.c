@@ -1,16 +1,16 @@
 /* Two copies of the library in one process. */
-#include "memmon/host/plugin.h"
+#include "memmon-paths/plugin.h"
 #include "memmon/support.h"
 
 #include <dlfcn.h>
 
 static void *plugin;
 
-static const struct copy *load(void)
+static const struct plugin *load(void)
 {
     plugin = dlopen(PLUGIN, RTLD_NOW);
     CHECK(plugin != NULL);
-    const struct copy *copy = dlsym(plugin, "copy");
+    const struct plugin *copy = dlsym(plugin, "plugin");
     CHECK(copy != NULL);
     return copy;
 }
@@ -19,7 +19,7 @@ TEST(second_copy_is_refused_only_the_mappings_of_the_first)
 {
     struct fabosd_memmon *mine = open_monitor();
     struct fabosd_memmon *theirs = NULL;
-    const struct copy *copy = load();
+    const struct plugin *copy = load();
     CHECK_OK(copy->open(&theirs, NULL));
     char *pages = map_pages(2);
     CHECK_OK(mprotect(pages, PAGE, PROT_READ));
@@ -53,7 +53,7 @@ TEST(unloaded_copy_leaves_no_thread_handler_or_registration)
     const int fds = count_open_fds();
     for (int round = test_rounds(10); round > 0; round--) {
         struct fabosd_memmon *mon = NULL;
-        const struct copy *copy = load();
+        const struct plugin *copy = load();
         CHECK_OK(copy->open(&mon, NULL));
         CHECK_OK(copy->watch(mon, page, 1));
         copy->close(mon);
