@@ -46,15 +46,20 @@ static inline bool fabosd__is_exposed(unsigned state)
     return (state & (FABOSD__NESTED | FABOSD__SNAPSHOT)) != 0;
 }
 
+/* The set's own mutex is taken directly: after a system call, each indirect call is dear. */
 static inline void fabosd__pollset_lock(struct fabosd_pollset *set)
 {
-    if (set->lock.lock != NULL)
+    if (set->lock.arg == &set->mutex)
+        (void)pthread_mutex_lock(&set->mutex);
+    else if (set->lock.lock != NULL)
         set->lock.lock(set->lock.arg);
 }
 
 static inline void fabosd__pollset_unlock(struct fabosd_pollset *set)
 {
-    if (set->lock.unlock != NULL)
+    if (set->lock.arg == &set->mutex)
+        (void)pthread_mutex_unlock(&set->mutex);
+    else if (set->lock.unlock != NULL)
         set->lock.unlock(set->lock.arg);
 }
 
