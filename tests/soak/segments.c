@@ -66,13 +66,16 @@ static void race_for_common_name(void)
 static void create_and_abandon(void *name)
 {
     struct fabosd_shm *shm = NULL;
+    alarm(PATIENCE / FABOSD_MSEC(1000));
     CHECK_OK(fabosd_shm_create(&shm, name, KIB, NULL));
 }
 
 static void step(void *arg, uint64_t *random)
 {
     struct maker *maker = arg;
-    if (maker->steps++ % STEPS_PER_RECLAIM == 0) {
+    /* Not in the first step. A sanitizer's allocator may be locked for good in a forked child,
+     * which must therefore find its blocks in this thread's cache. */
+    if (maker->steps++ % STEPS_PER_RECLAIM == 1) {
         child_finish(child_start(create_and_abandon, maker->name));
         check_attach(maker->name, -EOWNERDEAD);
         tally(RECLAIMS);
