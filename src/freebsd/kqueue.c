@@ -26,7 +26,7 @@ static int submit(const struct fabosd__poller *poller, int fd, short filter, uns
         .filter = filter,
         .flags = flags,
         .fflags = fflags,
-        .udata = (void *)tag, /* NOLINT(performance-no-int-to-ptr): never dereferenced */
+        .udata = fabosd__pointer_to(tag),
     };
     return fabosd__check(kevent(poller->fd, &change, 1, NULL, 0, NULL));
 }

@@ -11,8 +11,7 @@
 static ssize_t transfer(pid_t pid, void *local, uintptr_t remote, size_t size, bool writing)
 {
     const struct iovec here = {local, size};
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in another process */
-    const struct iovec there = {(void *)remote, size};
+    const struct iovec there = {fabosd__pointer_to(remote), size};
     ssize_t length;
     do {
         length = writing ? process_vm_writev(pid, &here, 1, &there, 1, 0)
