@@ -66,7 +66,7 @@ static void race_for_common_name(void)
 static void create_and_abandon(void *name)
 {
     struct fabosd_shm *shm = NULL;
-    alarm(PATIENCE / FABOSD_MSEC(1000));
+    alarm(PATIENCE_SECONDS);
     CHECK_OK(fabosd_shm_create(&shm, name, KIB, NULL));
 }
 

@@ -9,7 +9,6 @@
 
 #define ROUND         FABOSD_MSEC(100)
 #define FORK_INTERVAL FABOSD_MSEC(10)
-#define NS_PER_SECOND FABOSD_MSEC(1000)
 
 enum {
     THREADS_MAX = 32,
@@ -65,7 +64,7 @@ pthread_t start_thread(void *(*body)(void *arg), void *arg)
 
 bool arrives(sem_t *semaphore)
 {
-    const struct timespec deadline = {.tv_sec = time(NULL) + PATIENCE / NS_PER_SECOND};
+    const struct timespec deadline = {.tv_sec = time(NULL) + PATIENCE_SECONDS};
     while (sem_timedwait(semaphore, &deadline) != 0) {
         if (errno != EINTR)
             return false;
@@ -122,7 +121,7 @@ static void on_signal(int number)
 static void close_inherited(void *arg)
 {
     (void)arg;
-    alarm(PATIENCE / NS_PER_SECOND);
+    alarm(PATIENCE_SECONDS);
     for (size_t i = 0; i < COUNT(activities); i++)
         activities[i]->close_inherited();
 }

@@ -8,7 +8,8 @@
 #include <stdatomic.h>
 
 /* What has not happened after this long is lost. */
-#define PATIENCE FABOSD_MSEC(20000)
+#define PATIENCE_SECONDS 20
+#define NS_PER_SECOND    FABOSD_MSEC(1000)
 
 /* One part of the library. Its lasting objects live through the whole soak. */
 struct activity {
@@ -26,7 +27,7 @@ void add_worker(soak_step *step, void *arg);
 /* Starts a thread that gets its share of the signals. The caller joins it. */
 pthread_t start_thread(void *(*body)(void *arg), void *arg);
 
-/* Takes one from a semaphore, or returns false after PATIENCE. */
+/* Takes one from a semaphore, or returns false after PATIENCE_SECONDS. */
 bool arrives(sem_t *semaphore);
 
 /* What has been done. None may stay at zero. */

@@ -58,8 +58,9 @@ static void on_event(void *arg, const struct fabosd_wire_event *event)
 
 static void open_host(struct host *host)
 {
-    const struct fabosd_wireup_opts opts = {
-        .on_event = on_event, .on_request = on_request, .timeout_ns = 2 * PATIENCE};
+    const struct fabosd_wireup_opts opts = {.on_event = on_event,
+                                            .on_request = on_request,
+                                            .timeout_ns = NS_PER_SECOND * 2 * PATIENCE_SECONDS};
     CHECK_OK(fabosd_pollset_open(&host->set, NULL));
     CHECK_OK(fabosd_wireup_open_udp(&host->wireup, host->set, NULL, &opts));
     tally(WIREUPS);
