@@ -95,6 +95,12 @@ need_to_build() {
 
 need_to_test() {
     need_to_build
-    need "libcunit1-dev g++ hwloc-nox iproute2 jq libfabric-bin libfabric-dev man-db mandoc mpich
-        nftables openmpi-bin" cunit cunit
+    need "jq libcunit1-dev ninja-build" "cunit ninja" "cunit ninja"
+}
+
+# The peers and tools without which some of the tests labelled "host" skip.
+need_for_every_test() {
+    need_to_test
+    need "g++ hwloc-nox iproute2 libfabric-bin libfabric-dev libhwloc-plugins man-db mandoc mpich
+        nftables openmpi-bin" "" ""
 }

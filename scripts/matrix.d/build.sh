@@ -2,8 +2,8 @@
 # Building, always with -Werror, and running CTest. A build called NAME lives in $out/NAME.
 
 need_build_tools() {
-    need_debian cmake gcc jq libc6-dev libcunit1-dev libhwloc-dev libjansson-dev libnuma-dev \
-        ninja-build pkg-config scdoc xz-utils
+    need_to_test
+    need_debian pkg-config xz-utils
 }
 
 # quietly COMMAND...: shows the output only after a failure.
@@ -99,16 +99,16 @@ build_with_zig() {
     record passed "$1 links"
 }
 
-# run_suite NAME [PREFIX...]: all tests but those labelled "host", which scripts/test runs.
+# The build that the leg gcc tests and that the x86-64 guests run. Here the tests are optimised
+# too, for the warnings that it brings and for the guests' sake.
+build_gcc() {
+    need_for_every_test
+    build gcc strict -DCMAKE_C_COMPILER=gcc -DFABOSD_TEST_OPTIONS=
+}
+
+# run_suite NAME [PREFIX...]: runs a build's tests, but not those labelled "host".
 run_suite() {
-    local folder=$out/$1 report=$out/$1/results.xml status=0
+    local folder=$out/$1
     shift
-    rm -f "$report"
-    "$@" ctest --test-dir "$folder" -j "$jobs" --output-on-failure --no-tests=error \
-        --label-exclude '^host$' -R "${only:-.}" --output-junit "$report" |
-        sed -E '/^ +Start +[0-9]+:| Passed +[0-9.]+ sec$|Skipped|^The following tests did|^$/d' ||
-        status=$?
-    record_junit "$report"
-    # CTest reports a test that it cannot start like a skipped one.
-    ((status == 0)) || grep -q '^failed' "$results"
+    record_ctest "$folder" "$@" ctest --test-dir "$folder" -j "$jobs" --label-exclude '^host$'
 }

@@ -2,8 +2,7 @@
 # Running a build's tests on a real kernel, under QEMU's software emulation and without a network.
 # Every guest has two sockets, which are nodes 0 and 1, and a node 2 without CPUs.
 # Its eth0 is on node 1, and connected to nothing.
-# A guest called NAME works in $out/guest-NAME. It may skip only what skips/common and skips/NAME
-# list: a name or a shell pattern on each line.
+# A guest called NAME works in $out/guest-NAME, and its expected skips are those of skips/NAME.
 
 nic_modules=(virtio_ring virtio virtio_pci{_legacy_dev,_modern_dev,} failover net_failover virtio_net)
 
@@ -54,35 +53,17 @@ boot_guest() {
     record_guest "$name"
 }
 
-# expects_skip NAME TEST
-expects_skip() {
-    local pattern
-    while read -r pattern; do
-        # shellcheck disable=SC2053 # the list holds patterns
-        [[ $2 != $pattern ]] || return 0
-    done < <(cat "$parts"/skips/{common,"$1"})
-    return 1
-}
-
-# record_guest NAME: a test without a result has failed, and so has an unexpected skip.
+# record_guest NAME: a test without a result has failed.
 record_guest() {
     local name=$1 work=$out/guest-$1 test verdict reason
-    local -A verdicts reasons
+    local -A lines
     while read -r _ _ verdict test reason; do
-        verdicts[$test]=$verdict
-        reasons[$test]=$reason
-    done < <(grep '^RESULT ' "$work/console")
+        lines[$test]="$verdict $test $reason"
+    done < <(grep -a '^RESULT ' "$work/console")
 
     for test in $(jq -r '.tests[].name' "$work/tests.json"); do
-        verdict=${verdicts[$test]-}
-        if [[ -z $verdict ]]; then
-            record failed "$name/$test (no result)"
-        elif [[ $verdict == skipped ]] && ! expects_skip "$name" "$test"; then
-            record failed "$name/$test (not in skips/$name, but skipped: ${reasons[$test]})"
-        else
-            record "$verdict" "$name/$test"
-        fi
-    done
+        echo "${lines[$test]-failed $test (no result)}"
+    done | record_tests "$name" "$name/"
 }
 
 # guest_libraries C_LIBRARY_FOLDER OTHERS_FOLDER: libgcc_s is what pthread_exit() loads.

@@ -1,0 +1,14 @@
+# shellcheck shell=bash disable=SC2154 # scripts/matrix sets the shared variables
+# The sanitizers' fixed address ranges collide with the wide randomisation of newer kernels.
+
+leg asan "runs on this kernel under ASan and UBSan"
+leg_asan() {
+    optimise='-O1 -g1' build asan asan
+    FABOSD_TEST_SLOWDOWN=2 run_suite asan setarch --addr-no-randomize
+}
+
+leg tsan "runs on this kernel under TSan"
+leg_tsan() {
+    optimise='-O1 -g1' build tsan tsan
+    FABOSD_TEST_SLOWDOWN=5 run_suite tsan setarch --addr-no-randomize
+}
