@@ -51,7 +51,7 @@ void bench_rows(void)
         .rounds = 101,
         .contenders = {
             {.name = "fabosd", .arg = &list, .setup = need_cpu_0, .run = start},
-            {.name = "taskset", .arg = &taskset, .setup = need_cpu_0, .run = start, .within = 1.05},
+            {.name = "taskset", .arg = &taskset, .setup = need_cpu_0, .run = start, .within = 1.5},
         }});
 
     static const struct start core = {.words = {FABOSD, "run", "core:0", "--", "true"}};

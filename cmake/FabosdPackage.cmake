@@ -23,14 +23,12 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY >=)
 
-# CPack could write shlibs, but would warn that the command's private module has no soname.
 if(TARGET fabosd-hooks)
-  get_target_property(soversion fabosd-hooks SOVERSION)
-  file(WRITE ${PROJECT_BINARY_DIR}/shlibs
-       "libfabosd-hooks ${soversion} fabosd (>= ${PROJECT_VERSION})\n")
   file(WRITE ${PROJECT_BINARY_DIR}/triggers "activate-noawait ldconfig\n")
-  set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/shlibs ${PROJECT_BINARY_DIR}/triggers)
+  set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/triggers)
 endif()
 
 # What it takes to link the archives. dpkg-shlibdeps adds what the command needs.

@@ -52,6 +52,9 @@ test_exits_like_env() {
     : >data
     refuses 126 "cannot run './data'" run all ./data
     refuses 125 "no program was given" run all
+    refuses 125 "no program was given" run all --
+    refuses 125 "unknown option '--nope'" run all --nope true
+    refuses 127 "cannot run '--'" run all -- -- true
     refuses 125 "no CPUs were given" run -- true
     refuses 125 "unknown option" run --nope all true
 }

@@ -114,8 +114,7 @@ static int dispatch(int argc, char **argv)
     return EXIT_SUCCESS;
 }
 
-/* Visible, because front.c looks it up. */
-__attribute__((visibility("default"))) int main(int argc, char **argv)
+int main(int argc, char **argv)
 {
     /* Whole lines, since the ranks of a job share one stream. */
     static char line_buffer[BUFSIZ];
