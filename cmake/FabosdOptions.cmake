@@ -34,3 +34,10 @@ if(FABOSD_SANITIZE)
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${FABOSD_SANITIZE})
 endif()
+
+# Whether this build can be tested as a plugin, and beside libraries that have no sanitizer. clang
+# leaves a sanitizer's symbols undefined in a shared object, and TSan must see every lock.
+set(FABOSD_RUNS_WITH_PEERS ON)
+if(FABOSD_SANITIZE MATCHES thread OR (FABOSD_SANITIZE AND NOT CMAKE_C_COMPILER_ID STREQUAL "GNU"))
+  set(FABOSD_RUNS_WITH_PEERS OFF)
+endif()

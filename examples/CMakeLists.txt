@@ -16,7 +16,7 @@ add_subdirectory(regcache)
 add_subdirectory(wires)
 
 # Only in fabosd's own build, and only where the machine's libfabric can load the result.
-if(FABOSD_OS STREQUAL "linux" AND NOT CMAKE_CROSSCOMPILING AND NOT FABOSD_SANITIZE
+if(FABOSD_OS STREQUAL "linux" AND NOT CMAKE_CROSSCOMPILING AND FABOSD_RUNS_WITH_PEERS
    AND COMMAND fabosd_strict_target)
   find_package(Libfabric)
   if(Libfabric_FOUND)

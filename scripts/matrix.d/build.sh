@@ -106,9 +106,10 @@ build_gcc() {
     build gcc strict -DCMAKE_C_COMPILER=gcc -DFABOSD_TEST_OPTIONS=
 }
 
-# run_suite NAME [PREFIX...]: runs a build's tests, but not those labelled "host".
+# run_suite NAME [PREFIX...]: runs a build's tests. Those labelled "host" need $with_host.
 run_suite() {
-    local folder=$out/$1
+    local folder=$out/$1 labels=(--label-exclude '^host$')
     shift
-    record_ctest "$folder" "$@" ctest --test-dir "$folder" -j "$jobs" --label-exclude '^host$'
+    [[ -z ${with_host-} ]] || labels=()
+    record_ctest "$folder" "$@" ctest --test-dir "$folder" -j "$jobs" "${labels[@]}"
 }

@@ -7,8 +7,8 @@ function(api_test name script)
 endfunction()
 
 if(NOT TARGET fabosd-command OR NOT FABOSD_OS STREQUAL "linux" OR CMAKE_CROSSCOMPILING
-   OR FABOSD_SANITIZE)
-  fabosd_skip(api "needs a whole, native build of the linux layer without sanitizers")
+   OR NOT FABOSD_RUNS_WITH_PEERS)
+  fabosd_skip(api "needs a whole, native build of the linux layer, plain or with ASan by gcc")
   set_property(TEST api APPEND PROPERTY LABELS host)
   return()
 endif()
@@ -16,6 +16,9 @@ endif()
 set(command $<TARGET_FILE:fabosd-command>)
 set(link $<TARGET_FILE:fabosd-topo> $<TARGET_FILE:fabosd-ofi> $<TARGET_FILE:fabosd>
          ${Hwloc_LIBRARY} ${Numa_LIBRARY} -pthread)
+if(FABOSD_SANITIZE)
+  list(APPEND link -fsanitize=${FABOSD_SANITIZE})
+endif()
 
 api_test(api.c99 programs.sh c99 ${CMAKE_C_COMPILER} ${link})
 api_test(api.cxx11 programs.sh c++11 c++ ${link})

@@ -1,5 +1,5 @@
 if(NOT TARGET fabosd-fi)
-  fabosd_skip(provider "needs libfabric, in a native build of the linux layer without sanitizers")
+  fabosd_skip(provider "needs libfabric, in a native build of the linux layer, plain or with ASan by gcc")
 else()
   find_package(Libfabric REQUIRED)
   add_library(test_rank OBJECT rank.c)
@@ -21,6 +21,11 @@ else()
   get_property(tests DIRECTORY PROPERTY TESTS)
   set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT
     FI_PROVIDER_PATH=$<TARGET_FILE_DIR:fabosd-fi> FI_PROVIDER=fabosd)
+  if(FABOSD_SANITIZE MATCHES address) # libfabric's programs must load ASan before the provider.
+    execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
+      OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+    set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT FABOSD_TEST_PRELOAD=${runtime})
+  endif()
   # Both sides spin.
   set_property(TEST provider.fi_pingpong_passes_every_size PROPERTY PROCESSORS 2)
 endif()

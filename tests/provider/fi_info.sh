@@ -3,6 +3,10 @@
 set -eux
 command -v fi_info || { echo "SKIP: needs fi_info" && exit 77; }
 
+fi_info() {
+    env LD_PRELOAD="${FABOSD_TEST_PRELOAD:-}" fi_info "$@"
+}
+
 fi_info -l | grep -x 'fabosd:'
 fi_info -p fabosd -t FI_EP_RDM -c FI_MSG | grep -x 'provider: fabosd'
 for lacking in "-t FI_EP_MSG" "-t FI_EP_DGRAM" "-c FI_TAGGED" "-c FI_RMA" "-c FI_REMOTE_COMM"; do

@@ -5,7 +5,8 @@ set -eu
 # shellcheck source=tests/provider/pingpong.sh
 . "$(dirname "$0")/pingpong.sh"
 
-pingpong "" "" -p fabosd -c -S all -I 2
+preloaded="env LD_PRELOAD=${FABOSD_TEST_PRELOAD:-}"
+pingpong "$preloaded" "$preloaded" -p fabosd -c -S all -I 2
 echo "$table"
 
 sizes="0 1 2 3 4 6 8 12 16 24 32 48 64 96 128 192 256 384 512 768"

@@ -9,6 +9,7 @@ echo "$imports" | grep -qx fabosd_pollset_wait
 allowed='fabosd_[a-z].*|fi_dupinfo|fi_strerror|calloc|malloc|realloc|free'
 allowed="$allowed|(__)?(memchr|memcpy|memset|snprintf|strcmp)(_chk)?"
 allowed="$allowed|__stack_chk_(fail|guard)|_GLOBAL_OFFSET_TABLE_|__aarch64_(cas|ldadd|swp).*"
+allowed="$allowed|__(asan|ubsan)_.*"
 if echo "$imports" | grep -vxE "$allowed"; then
     echo "the provider must not call these"
     exit 1

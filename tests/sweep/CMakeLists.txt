@@ -36,8 +36,8 @@ fabosd_suite(shm_kills SOURCES kills.c LIBRARIES test_segments FAULTS)
 target_sources(test_shm_kills PRIVATE ${PROJECT_SOURCE_DIR}/tests/shm/steps.c)
 target_link_options(test_shm_kills PRIVATE LINKER:--wrap=fabosd_clock_ns)
 
-# Sanitizers and emulators need address space of their own.
-if(TARGET fabosd-command AND NOT FABOSD_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+# Emulators need address space of their own.
+if(TARGET fabosd-command AND FABOSD_RUNS_WITH_PEERS AND NOT CMAKE_CROSSCOMPILING)
   fabosd_suite(limits SOURCES limits.c LIBRARIES fabosd-topo)
   target_compile_definitions(test_limits PRIVATE COMMAND="$<TARGET_FILE:fabosd-command>")
   set_tests_properties(limits.input_past_each_limit_is_refused PROPERTIES LABELS host)

@@ -300,6 +300,13 @@ static const struct limit {
     LIMIT(command_rank, FABOSD_PLAN_RANKS_MAX - 1, INT64_MAX, .refusal = 125),
 };
 
+/* ASan reserves terabytes, so under it the same inputs are tried without the caps. */
+#ifdef __SANITIZE_ADDRESS__
+#define UNDER_ASAN true
+#else
+#define UNDER_ASAN false
+#endif
+
 struct trial {
     const struct limit *limit;
     int64_t size;
@@ -320,7 +327,8 @@ static void run_trial(void *arg)
     const struct trial *trial = arg;
     const struct limit *limit = trial->limit;
     (void)fprintf(stderr, "%s of %lld\n", limit->name, (long long)trial->size);
-    cap(limit->mib);
+    if (!UNDER_ASAN)
+        cap(limit->mib);
     const int rc = limit->take(trial->size);
     if (trial->size > limit->most)
         CHECK_EQ(rc, limit->refusal);

@@ -1,8 +1,8 @@
 # Three copies of the library in one process: in the program, and in two shared objects.
 set_property(DIRECTORY PROPERTY LABELS host)
 
-if(NOT FABOSD_OS STREQUAL "linux" OR CMAKE_CROSSCOMPILING OR FABOSD_SANITIZE)
-  fabosd_skip(embedding "needs a native build of the linux layer without sanitizers")
+if(NOT FABOSD_OS STREQUAL "linux" OR CMAKE_CROSSCOMPILING OR NOT FABOSD_RUNS_WITH_PEERS)
+  fabosd_skip(embedding "needs a native build of the linux layer, plain or with ASan by gcc")
   return()
 endif()
 
@@ -15,6 +15,9 @@ target_include_directories(visible_os_name PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(visible_os_name PRIVATE fabosd)
 
 fabosd_suite(embedding SOURCES program.c plugin.c LIBRARIES ${CMAKE_DL_LIBS})
+# The copies define the same names on purpose, so ASan is to object only if their sizes differ.
+get_directory_property(tests TESTS)
+set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=detect_odr_violation=1)
 fabosd_suite(embedding_control SOURCES control.c LIBRARIES visible_os_name ${CMAKE_DL_LIBS})
 
 # plugin(<program> <name> <library>...): a shared object, whose path is the program's macro <NAME>.

@@ -2,8 +2,8 @@
 set_property(DIRECTORY PROPERTY LABELS host)
 
 set(lacking "")
-if(NOT FABOSD_OS STREQUAL "linux" OR CMAKE_CROSSCOMPILING OR FABOSD_SANITIZE)
-  set(lacking "a native build of the linux layer without sanitizers")
+if(NOT FABOSD_OS STREQUAL "linux" OR CMAKE_CROSSCOMPILING OR NOT FABOSD_RUNS_WITH_PEERS)
+  set(lacking "a native build of the linux layer, plain or with ASan by gcc")
 else()
   find_package(Libfabric QUIET)
   set(libraries "")
