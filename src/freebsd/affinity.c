@@ -1,6 +1,6 @@
 /* Thread affinity through cpuset(2). */
 #include "core/sys.h"
-#include "core/util.h"
+#include "core/base/util.h"
 
 #include <sys/param.h>
 

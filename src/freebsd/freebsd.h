@@ -3,7 +3,7 @@
 #define FABOSD_FREEBSD_H
 
 #include "core/sys.h"
-#include "core/util.h"
+#include "core/base/util.h"
 
 /* Returns a kqueue that is close-on-exec. */
 int fabosd__new_kqueue(void);

@@ -1,6 +1,6 @@
 /* Shared memory on FreeBSD. An object is built under a draft name and renamed into place. Its
  * maker's proof of life is a token named after its inode, and removers take turns by tokens too. */
-#include "core/log.h"
+#include "core/base/log.h"
 #include "freebsd/freebsd.h"
 
 #include <fcntl.h>

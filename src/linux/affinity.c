@@ -1,6 +1,6 @@
 /* Thread affinity through sched_setaffinity(2). */
 #include "core/sys.h"
-#include "core/util.h"
+#include "core/base/util.h"
 
 #include <limits.h>
 #include <sched.h>

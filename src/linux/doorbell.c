@@ -6,7 +6,7 @@
  * thread, where it interrupts the program's own calls, lowers the flag at any moment, and raises
  * none if another ring's work is there already. */
 #include "linux/doorbell.h"
-#include "core/util.h"
+#include "core/base/util.h"
 
 #include <sys/mman.h>
 #include <sys/syscall.h>

@@ -2,7 +2,7 @@
  *
  * epoll knows a registration by file and number together. If the number is closed first while a dup
  * lives, the registration can no longer be deleted, and only a new epoll instance is rid of it. */
-#include "core/log.h"
+#include "core/base/log.h"
 #include "linux/doorbell.h"
 #include "linux/linux.h"
 

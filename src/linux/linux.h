@@ -3,7 +3,7 @@
 #define FABOSD_LINUX_H
 
 #include "core/sys.h"
-#include "core/util.h"
+#include "core/base/util.h"
 
 #define FABOSD__SHM_DIR "/dev/shm"
 #define FABOSD__THP_DIR "/sys/kernel/mm/transparent_hugepage"

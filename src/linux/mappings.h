@@ -2,7 +2,7 @@
 #ifndef FABOSD_LINUX_MAPPINGS_H
 #define FABOSD_LINUX_MAPPINGS_H
 
-#include "core/util.h"
+#include "core/base/util.h"
 
 #include <sys/ioctl.h>
 #include <sys/syscall.h>

@@ -1,6 +1,6 @@
 /* Shared memory as files in /dev/shm. An object is made without a name and linked in when it has
  * its bookkeeping. Its maker's proof of life is a lock, which the kernel drops at death. */
-#include "core/log.h"
+#include "core/base/log.h"
 #include "linux/linux.h"
 
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 #ifndef FABOSD_LINUX_UFFD_H
 #define FABOSD_LINUX_UFFD_H
 
-#include "core/memmon_sys.h"
+#include "core/memmon/sys.h"
 
 /* ---- uffd_reader.c ---- */
 

@@ -5,7 +5,7 @@
  * close(), which tracers and socket libraries wrap. Mappings are registered for write protection,
  * which is never armed: no fault needs service, not even the reader's own. */
 #include "core/sys.h"
-#include "core/wakeup.h"
+#include "core/base/wakeup.h"
 #include "linux/mappings.h"
 #include "linux/uffd.h"
 

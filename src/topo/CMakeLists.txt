@@ -24,8 +24,8 @@ if(FABOSD_OS STREQUAL "linux")
   target_sources(fabosd-topo PRIVATE ../linux/numa.c ../linux/numa_locate.c ../linux/topo_facts.c)
 elseif(FABOSD_OS STREQUAL "freebsd")
   target_sources(fabosd-topo PRIVATE
-    ../freebsd/numa.c ../unix/no_numa_locate.c ../unix/no_topo_facts.c)
+    ../freebsd/numa.c ../none/numa_locate.c ../none/topo_facts.c)
 else()
   target_sources(fabosd-topo PRIVATE
-    ../unix/no_numa.c ../unix/no_numa_locate.c ../unix/no_topo_facts.c)
+    ../none/numa.c ../none/numa_locate.c ../none/topo_facts.c)
 endif()

@@ -1,5 +1,5 @@
 /* Finding devices by position and by name. */
-#include "core/text.h"
+#include "core/base/text.h"
 #include "topo/adapter.h"
 
 #include <stdio.h>

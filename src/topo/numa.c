@@ -1,7 +1,7 @@
 /* NUMA policies: which nodes may be asked for, and what becomes of a refusal. */
-#include "core/log.h"
-#include "core/message.h"
-#include "core/policy.h"
+#include "core/base/log.h"
+#include "core/base/message.h"
+#include "core/pages/policy.h"
 #include "topo/numa_sys.h"
 
 #include <stdlib.h>

@@ -13,7 +13,7 @@ int fabosd__numa_nodes(struct fabosd_cpuset *existing, struct fabosd_cpuset *wit
 
 int fabosd__numa_set_thread(enum fabosd_mem_mode mode, const struct fabosd_cpuset *nodes);
 
-/* For a range as core/policy.h describes it. The thread's policy is the same afterwards. */
+/* For a range as core/pages/policy.h describes it. The thread's policy is the same afterwards. */
 int fabosd__numa_set_range(enum fabosd_mem_mode mode, const struct fabosd_cpuset *nodes, void *addr,
                            size_t size, enum fabosd_backing backing);
 

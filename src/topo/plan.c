@@ -1,5 +1,5 @@
 /* Makes a plan: checks the request, surveys the cores, seats the ranks and numbers them. */
-#include "topo/plan.h"
+#include "topo/planner.h"
 
 #include <stdlib.h>
 

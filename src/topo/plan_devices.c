@@ -1,6 +1,6 @@
 /* The devices that a plan shares out, and the cores local to each. */
-#include "core/text.h"
-#include "topo/plan.h"
+#include "core/base/text.h"
+#include "topo/planner.h"
 
 #include <stdlib.h>
 #include <string.h>

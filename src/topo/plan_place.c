@@ -1,5 +1,5 @@
 /* Seats ranks: first a device for each, then cores. */
-#include "topo/plan.h"
+#include "topo/planner.h"
 
 #include <limits.h>
 #include <stdlib.h>

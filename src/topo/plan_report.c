@@ -1,5 +1,5 @@
 /* Turns seats into the caller's plan, and says where it falls short. */
-#include "topo/plan.h"
+#include "topo/planner.h"
 
 #include <stdlib.h>
 #include <string.h>

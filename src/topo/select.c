@@ -1,5 +1,5 @@
 /* From a text to CPUs: unites its terms, confines them, and applies the options. */
-#include "topo/select.h"
+#include "topo/selection.h"
 
 #include <stdlib.h>
 #include <string.h>

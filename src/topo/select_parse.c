@@ -1,6 +1,6 @@
 /* The syntax of selectors. Their lists are those of fabosd_cpuset_parse(). */
-#include "core/text.h"
-#include "topo/select.h"
+#include "core/base/text.h"
+#include "topo/selection.h"
 
 #include <string.h>
 

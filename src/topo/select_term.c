@@ -1,6 +1,6 @@
 /* What one term of a selector means. */
 #include "topo/facts.h"
-#include "topo/select.h"
+#include "topo/selection.h"
 
 #include <stdio.h>
 

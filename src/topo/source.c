@@ -1,6 +1,6 @@
 /* Other machines: XML files and synthetic descriptions. hwloc answers every fault in them with
  * EINVAL, so the likely ones are looked for here. */
-#include "core/text.h"
+#include "core/base/text.h"
 #include "topo/adapter.h"
 
 #include <stdlib.h>

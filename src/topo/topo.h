@@ -2,7 +2,7 @@
 #ifndef FABOSD_TOPO_TOPO_H
 #define FABOSD_TOPO_TOPO_H
 
-#include "core/message.h"
+#include "core/base/message.h"
 
 #define FABOSD__EACH(member, set)                                                                  \
     for (int(member) = fabosd_cpuset_next(set, -1); (member) >= 0;                                 \

@@ -1,4 +1,4 @@
-/* Where the name of a listener lives. The build picks linux/channel_name.c or unix/channel_name.c.
+/* Where the name of a listener lives. The build picks linux/listener_name.c or unix/listener_name.c.
  */
 #ifndef FABOSD_UNIX_CHANNEL_H
 #define FABOSD_UNIX_CHANNEL_H

@@ -1,6 +1,6 @@
 /* Passing descriptors with SCM_RIGHTS. */
 #include "core/sys.h"
-#include "core/util.h"
+#include "core/base/util.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>

@@ -1,6 +1,6 @@
 /* The poll(2) poller. The waiter sleeps on its own copy of the table. */
 #include "core/sys.h"
-#include "core/util.h"
+#include "core/base/util.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Reaching shared memory through shm_open(3). */
 #include "core/sys.h"
-#include "core/util.h"
+#include "core/base/util.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

@@ -1,6 +1,6 @@
 /* Reserving the space of shared memory that lives in a file system. */
 #include "core/sys.h"
-#include "core/util.h"
+#include "core/base/util.h"
 #include "unix/unix.h"
 
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 /* New sockets, as the library wants its descriptors. */
-#include "core/util.h"
+#include "core/base/util.h"
 #include "unix/unix.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* A UDP socket that answers from the address at which it was asked. */
 #define __APPLE_USE_RFC_3542 /* NOLINT(bugprone-reserved-identifier,cert-dcl*): IPV6_PKTINFO */
 
-#include "core/udp_sys.h"
+#include "core/wire/sys.h"
 #include "unix/unix.h"
 
 #include <sys/uio.h>

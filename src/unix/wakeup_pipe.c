@@ -1,5 +1,5 @@
 #include "core/sys.h"
-#include "core/util.h"
+#include "core/base/util.h"
 
 #include <fcntl.h>
 #include <unistd.h>

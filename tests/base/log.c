@@ -1,5 +1,5 @@
 /* Diagnostics and settings. */
-#include "core/log.h"
+#include "core/base/log.h"
 #include "base/scratch.h"
 
 #include <fcntl.h>

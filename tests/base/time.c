@@ -1,5 +1,5 @@
 /* The clock, and the arithmetic that every timeout and size goes through. */
-#include "core/util.h"
+#include "core/base/util.h"
 #include "support/test.h"
 
 #include <limits.h>

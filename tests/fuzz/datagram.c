@@ -1,5 +1,5 @@
 /* One datagram: what decodes is encoded to the same bytes, less what this version ignores. */
-#include "core/wire_format.h"
+#include "core/wire/format.h"
 #include "fuzz/fuzz.h"
 
 enum { /* as docs/wireup.md gives them */

@@ -1,6 +1,6 @@
 /* A segment's bookkeeping, against the stored format as docs/architecture.md gives it. The input is
  * a trailer, then two bytes for the length of the data before it, then a byte of choices. */
-#include "core/shm_trailer.h"
+#include "core/shm/trailer.h"
 #include "fuzz/fuzz.h"
 
 #include <endian.h>

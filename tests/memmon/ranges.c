@@ -1,5 +1,5 @@
 /* The range table, against a plain array. */
-#include "core/ranges.h"
+#include "core/base/ranges.h"
 #include "support/test.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* Pages on Linux, when a step fails and in what order the steps come. */
 #include "support/faults.h"
-#include "core/policy.h"
+#include "core/pages/policy.h"
 #include "pages/common.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 add_library(test_segments OBJECT segments.c)
 fabosd_target(test_segments)
-target_include_directories(test_segments PUBLIC ${PROJECT_SOURCE_DIR}/src) # for core/policy.h
+target_include_directories(test_segments PUBLIC ${PROJECT_SOURCE_DIR}/src) # for core/pages/policy.h
 target_link_libraries(test_segments PUBLIC test_main)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   target_sources(test_segments PRIVATE isolate_linux.c)

@@ -1,5 +1,5 @@
 /* Huge pages and NUMA policies. */
-#include "core/policy.h"
+#include "core/pages/policy.h"
 #include "shm/segments.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* The Linux layer's proof of life: namespaces, forks, passed descriptors and the user's locks. */
-#include "core/policy.h"
+#include "core/pages/policy.h"
 #include "shm/isolate.h"
 #include "shm/segments.h"
 

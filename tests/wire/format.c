@@ -1,6 +1,6 @@
 /* Format version 1. Released programs speak these bytes, so they never change. */
-#include "core/siphash.h"
-#include "core/wire_format.h"
+#include "core/wire/siphash.h"
+#include "core/wire/format.h"
 #include "node.h"
 
 #include <stdio.h>

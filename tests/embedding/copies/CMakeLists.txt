@@ -7,7 +7,7 @@ if(NOT FABOSD_OS STREQUAL "linux" OR CMAKE_CROSSCOMPILING OR NOT FABOSD_RUNS_WIT
 endif()
 
 # The control: one file of the library as it would be with default visibility.
-add_library(visible_os_name OBJECT ${PROJECT_SOURCE_DIR}/src/unix/os_name.c)
+add_library(visible_os_name OBJECT ${PROJECT_SOURCE_DIR}/src/core/base/os_name.c)
 fabosd_target(visible_os_name)
 set_target_properties(visible_os_name PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_definitions(visible_os_name PRIVATE FABOSD_OS_NAME="${FABOSD_OS}")

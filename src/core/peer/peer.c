@@ -1,0 +1,47 @@
+/* A handle on another process. */
+#include "core/peer/peer.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+int fabosd_peer_open(struct fabosd_peer **out, pid_t pid)
+{
+    if (pid <= 0)
+        return -ESRCH;
+    struct fabosd_peer *peer = malloc(sizeof *peer);
+    if (peer == NULL)
+        return -ENOMEM;
+    *peer = (struct fabosd_peer){.pid = pid, .opener = getpid(), .fd = fabosd__process_watch(pid)};
+    const int rc = peer->fd < 0 ? peer->fd : fabosd__peer_check(peer);
+    if (rc == 0)
+        *out = peer;
+    else
+        fabosd_peer_close(peer);
+    return rc;
+}
+
+void fabosd_peer_close(struct fabosd_peer *peer)
+{
+    if (peer != NULL && peer->fd >= 0)
+        fabosd__process_unwatch(peer->fd, peer->opener != getpid());
+    free(peer);
+}
+
+int fabosd_peer_fd(const struct fabosd_peer *peer)
+{
+    return peer->fd;
+}
+
+int fabosd_peer_wait(const struct fabosd_peer *peer, int64_t timeout_ns)
+{
+    const int rc = fabosd__fd_wait(peer->fd, POLLIN, fabosd__deadline(timeout_ns));
+    return rc < 0 ? rc : 0;
+}
+
+int fabosd__peer_check(const struct fabosd_peer *peer)
+{
+    const int rc = fabosd_peer_wait(peer, 0);
+    if (rc == 0)
+        return -ESRCH;
+    return rc == -ETIMEDOUT ? 0 : rc;
+}

@@ -1,0 +1,17 @@
+/* What the files of the peer module share. */
+#ifndef FABOSD_CORE_PEER_H
+#define FABOSD_CORE_PEER_H
+
+#include "core/sys.h"
+#include "core/base/util.h"
+
+struct fabosd_peer {
+    pid_t pid;
+    pid_t opener;
+    int fd;
+};
+
+/* Returns 0 if the process lives, which proves that the id has been its own so far; else -ESRCH. */
+int fabosd__peer_check(const struct fabosd_peer *peer);
+
+#endif

@@ -1,0 +1,81 @@
+/* The pollset's state, shared by its files. */
+#ifndef FABOSD_CORE_POLLSET_H
+#define FABOSD_CORE_POLLSET_H
+
+#include "core/pollset/table.h"
+#include "core/base/wakeup.h"
+
+enum fabosd__pollset_waiter {
+    FABOSD__NOBODY,
+    FABOSD__AWAKE, /* a thread is inside a wait of timeout 0 */
+    FABOSD__ASLEEP /* or inside one that may block */
+};
+
+enum fabosd__pollset_state {
+    FABOSD__WOKEN = 1 << 0,    /* a wake has not yet ended a wait */
+    FABOSD__NESTED = 1 << 1,   /* another loop may sleep on the nested descriptor */
+    FABOSD__SNAPSHOT = 1 << 2, /* or on a snapshot */
+    FABOSD__CHANGED = 1 << 3,  /* the poller's copy of the table is out of date */
+};
+
+struct fabosd_pollset {
+    /* A waiter writes the first and then reads the second, and a waker or a change does the
+     * reverse, so at least one of them sees the other. */
+    atomic_uint waiter;
+    atomic_uint state;
+
+    struct fabosd__doorbell doorbell; /* these three are the waiter's */
+    unsigned empty_waits;
+    bool wants_doorbell;
+    atomic_bool spins;
+
+    const struct fabosd__poller_ops *ops;
+    struct fabosd__poller *poller;
+    struct fabosd_wakeup wakeup;
+
+    struct fabosd_lock lock; /* all NULL in a single-threaded set; guards the fields below */
+    pthread_mutex_t mutex;
+    struct fabosd__poll_table table;
+    int nested_fd; /* or -1 */
+    /* For a poller that cannot nest: a native set with the same registrations, and our wakeup. */
+    struct fabosd_pollset *mirror;
+};
+
+static inline bool fabosd__is_exposed(unsigned state)
+{
+    return (state & (FABOSD__NESTED | FABOSD__SNAPSHOT)) != 0;
+}
+
+/* The set's own mutex is taken directly: after a system call, each indirect call is dear. */
+static inline void fabosd__pollset_lock(struct fabosd_pollset *set)
+{
+    if (set->lock.arg == &set->mutex)
+        (void)pthread_mutex_lock(&set->mutex);
+    else if (set->lock.lock != NULL)
+        set->lock.lock(set->lock.arg);
+}
+
+static inline void fabosd__pollset_unlock(struct fabosd_pollset *set)
+{
+    if (set->lock.arg == &set->mutex)
+        (void)pthread_mutex_unlock(&set->mutex);
+    else if (set->lock.unlock != NULL)
+        set->lock.unlock(set->lock.arg);
+}
+
+static inline void fabosd__pollset_assert_locked(const struct fabosd_pollset *set)
+{
+    if (set->lock.assert_locked != NULL)
+        set->lock.assert_locked(set->lock.arg);
+}
+
+/* Makes an open descriptor's slot ask for `events`, in the poller and the table. Lock held. */
+int fabosd__pollset_watch(struct fabosd_pollset *set, int fd, uint32_t events);
+
+/* Makes a doorbell for the calling thread and arms it. The caller is the opener or the waiter. */
+int fabosd__pollset_start_spinning(struct fabosd_pollset *set);
+
+/* For the waiter of a set that wants a doorbell, after a wait of timeout 0 that found nothing. */
+void fabosd__pollset_note_empty_wait(struct fabosd_pollset *set);
+
+#endif

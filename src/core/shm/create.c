@@ -1,0 +1,209 @@
+/* Creating a segment. The name is claimed before any space is reserved, so that of many racing
+ * creators only the winner spends memory. */
+#include "core/base/log.h"
+#include "core/pages/policy.h"
+#include "core/shm/shm.h"
+
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define MAX_CLAIMS 100 /* each retry means that another segment came and went meanwhile */
+
+/* Frees the name if a stale segment has it. Returns 0 if it is worth claiming again. */
+static int reclaim(const char *path, uint32_t flags)
+{
+    struct fabosd__shm_facts facts;
+    const int fd = fabosd__shm_find(&facts, path, flags | FABOSD_SHM_READONLY);
+    if (fd < 0)
+        return fd == -ENOENT ? 0 : fd == -ENODEV ? -EEXIST : fd;
+
+    int rc = -EEXIST;
+    if (facts.info.state == FABOSD_SHM_STALE && facts.info.uid == geteuid())
+        rc = fabosd__shm_unlink(path, fd);
+    if (rc == 0)
+        fabosd__log(FABOSD_LOG_INFO, 0, "reclaimed stale shared memory %s", path);
+    (void)close(fd);
+    return rc == -ENOENT ? 0 : rc;
+}
+
+/* Sizes the mapping, and puts the trailer at the end of one more page. */
+static int lay_out(struct fabosd_shm *shm, size_t unit)
+{
+    const size_t page = fabosd_page_size();
+    const int rc = fabosd__round_up(&shm->mapped, shm->size, unit != 0 ? unit : page);
+    if (rc != 0 || shm->mapped > PTRDIFF_MAX - page)
+        return -EOVERFLOW;
+
+    /* Growing past this limit would raise SIGXFSZ. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
+        (uint64_t)shm->mapped + page > (uint64_t)limit.rlim_cur)
+        return -EFBIG;
+    shm->trailer_at = (off_t)(shm->mapped + page - FABOSD__TRAILER_SIZE);
+    return 0;
+}
+
+static int stamp(struct fabosd_shm *shm)
+{
+    struct stat status;
+    if (fstat(shm->object.fd, &status) != 0)
+        return fabosd__errno();
+    const struct fabosd__trailer trailer = {
+        .size = shm->size,
+        .inode = (uint64_t)status.st_ino,
+        .creator = (uint32_t)getpid(),
+        .proof = (uint8_t)shm->object.proof,
+    };
+    uint8_t bytes[FABOSD__TRAILER_SIZE];
+    fabosd__trailer_encode(bytes, &trailer);
+    return fabosd__shm_shape(&shm->object, shm->trailer_at + FABOSD__TRAILER_SIZE, bytes,
+                             sizeof bytes);
+}
+
+/* Makes an unfinished segment and gives it the name. */
+static int claim(struct fabosd_shm *shm, const struct fabosd_shm_opts *opts)
+{
+    const char *path = shm->path[0] != '\0' ? shm->path : NULL;
+    int rc = fabosd__shm_make(&shm->object, path, opts->mode != 0 ? opts->mode : 0600);
+    if (rc != 0)
+        return rc;
+    if (shm->object.proof == FABOSD__PROOF_NONE && (opts->flags & FABOSD_SHM_REQUIRE_RECOVERY))
+        rc = -ENOTSUP;
+    if (rc == 0)
+        rc = fabosd__fd_avoid_stdio(&shm->object.fd);
+    if (rc == 0)
+        rc = stamp(shm);
+    if (rc == 0 && path != NULL)
+        rc = fabosd__shm_link(&shm->object, path);
+    if (rc != 0) {
+        fabosd__shm_release(&shm->object, false);
+        return rc;
+    }
+    shm->created = true;
+    shm->named = path != NULL;
+    return 0;
+}
+
+/* Reclaiming comes first, since a stale segment may hold the last free space. */
+static int claim_free_name(struct fabosd_shm *shm, const struct fabosd_shm_opts *opts)
+{
+    if (shm->path[0] == '\0')
+        return claim(shm, opts);
+    for (int attempt = 0; attempt < MAX_CLAIMS; attempt++) {
+        int rc = reclaim(shm->path, opts->flags);
+        if (rc != 0)
+            return rc;
+        rc = claim(shm, opts);
+        if (rc != -EEXIST)
+            return rc;
+    }
+    return -EEXIST;
+}
+
+static int add_marks(struct fabosd_shm *shm, unsigned added)
+{
+    const uint8_t marks = (uint8_t)(shm->marks | added);
+    atomic_thread_fence(memory_order_release);
+    const int rc =
+        fabosd__shm_write(shm->object.fd, &marks, 1, shm->trailer_at + FABOSD__TRAILER_MARKS_AT);
+    if (rc == 0)
+        shm->marks = marks;
+    return rc;
+}
+
+/* These two return the mark that they earned, 0 after a fallback, or an error. */
+
+static int make_huge(struct fabosd_shm *shm, const struct fabosd_shm_opts *opts)
+{
+    const int rc = fabosd__shm_make_huge(shm->object.fd, shm->addr, shm->mapped);
+    if (opts->huge == FABOSD_HUGE_REQUIRE && rc <= 0)
+        return rc == 0 ? -ENOSYS : rc;
+    if (rc >= 0)
+        return FABOSD__MARK_HUGE;
+    fabosd__log(FABOSD_LOG_INFO, rc, "no huge pages for shared memory %s", shm->path);
+    return 0;
+}
+
+static int reserve(struct fabosd_shm *shm, const struct fabosd_shm_opts *opts)
+{
+    const int rc = fabosd__shm_reserve(shm->object.fd, (off_t)shm->mapped);
+    if (rc == 0)
+        return FABOSD__MARK_RESERVED;
+    if (rc != -ENOTSUP || (opts->flags & FABOSD_SHM_REQUIRE_RESERVED))
+        return rc;
+    fabosd__log(FABOSD_LOG_INFO, rc, "the space of shared memory %s is not reserved", shm->path);
+    return 0;
+}
+
+static int build(struct fabosd_shm *shm, size_t huge_size, const struct fabosd_shm_opts *opts)
+{
+    const int rc = fabosd__shm_map(shm, huge_size, opts);
+    if (rc != 0)
+        return rc;
+    const int placed = fabosd__place(opts->policy, shm->addr, shm->mapped, FABOSD_BACKING_SMALL);
+    if (placed < 0)
+        return placed;
+    const int huge = huge_size != 0 ? make_huge(shm, opts) : 0;
+    if (huge < 0)
+        return huge;
+    const int reserved = reserve(shm, opts);
+    if (reserved < 0)
+        return reserved;
+    return add_marks(shm, FABOSD__MARK_BUILT | (unsigned)(huge | reserved) |
+                              (placed ? FABOSD__MARK_PLACED : 0U) |
+                              (opts->flags & FABOSD_SHM_KEEP ? FABOSD__MARK_KEEP : 0U) |
+                              (opts->flags & FABOSD_SHM_HOLD ? 0U : FABOSD__MARK_PUBLISHED));
+}
+
+/* The huge page size to aim for, or 0. Only REQUIRE rounds a small segment up to one. */
+static int choose_huge_size(size_t *out, size_t size, enum fabosd_huge huge)
+{
+    *out = huge >= FABOSD_HUGE_PREFER ? fabosd__shm_huge_size() : 0;
+    if (huge == FABOSD_HUGE_REQUIRE)
+        return *out != 0 ? 0 : -ENOTSUP;
+    if (size < *out)
+        *out = 0;
+    return 0;
+}
+
+int fabosd_shm_create(struct fabosd_shm **out, const char *name, size_t size,
+                      const struct fabosd_shm_opts *opts)
+{
+    if (fabosd__shm_options(&opts) != 0 || size == 0 || (opts->flags & FABOSD_SHM_READONLY))
+        return -EINVAL;
+    struct fabosd_shm *shm = calloc(1, sizeof *shm);
+    if (shm == NULL)
+        return -ENOMEM;
+    shm->size = size;
+
+    size_t huge_size = 0;
+    int rc = name != NULL ? fabosd__shm_path(shm->path, name) : 0;
+    if (rc == 0)
+        rc = choose_huge_size(&huge_size, size, opts->huge);
+    if (rc == 0)
+        rc = lay_out(shm, opts->huge == FABOSD_HUGE_REQUIRE ? huge_size : 0);
+    if (rc == 0)
+        rc = claim_free_name(shm, opts);
+    if (rc != 0) {
+        free(shm);
+        return rc;
+    }
+    rc = build(shm, huge_size, opts);
+    if (rc != 0) {
+        fabosd_shm_close(shm);
+        return rc;
+    }
+    /* Last, so that no attacher waits for it. */
+    if (shm->marks & FABOSD__MARK_RESERVED)
+        fabosd__shm_prefault(shm->addr, shm->mapped);
+    *out = shm;
+    return 0;
+}
+
+int fabosd_shm_publish(struct fabosd_shm *shm)
+{
+    if (!shm->created || !fabosd__shm_made_here(&shm->object))
+        return -EPERM;
+    return add_marks(shm, FABOSD__MARK_PUBLISHED);
+}

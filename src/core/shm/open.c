@@ -1,0 +1,46 @@
+/* Create-or-attach. */
+#include "core/shm/shm.h"
+#include "core/base/util.h"
+
+#include <unistd.h>
+
+#define RIVAL_GRACE_NS FABOSD_MSEC(5000)
+
+int fabosd_shm_open(struct fabosd_shm **out, const char *name, size_t size,
+                    const struct fabosd_shm_opts *opts, bool *created)
+{
+    char path[FABOSD__SHM_PATH_SIZE];
+    int rc = fabosd__shm_options(&opts);
+    if (rc == 0)
+        rc = fabosd__shm_path(path, name);
+    if (rc != 0)
+        return rc;
+
+    struct fabosd_shm_opts creating = *opts;
+    struct fabosd_shm_opts attaching = *opts;
+    creating.flags &= ~(uint32_t)FABOSD_SHM_READONLY;
+    attaching.min_size = size > opts->min_size ? size : opts->min_size;
+
+    const int64_t deadline = fabosd__deadline(opts->timeout_ns);
+    const int64_t grace = fabosd__deadline(RIVAL_GRACE_NS);
+    struct fabosd__backoff backoff = {0};
+    for (;;) {
+        rc = fabosd_shm_create(out, path, size, &creating);
+        const bool exists = rc == -EEXIST;
+        struct fabosd__shm_facts facts = {0};
+        if (exists)
+            rc = fabosd__shm_try_attach(out, &facts, path, &attaching);
+        if (rc == 0 && created != NULL)
+            *created = !exists;
+
+        /* Another user's stale segment is there to stay. */
+        const bool reclaimable = rc == -EOWNERDEAD && facts.info.uid == geteuid();
+        const bool may_grow = rc == -ERANGE && facts.info.state == FABOSD_SHM_FOREIGN;
+        if (!exists || (rc != -ENOENT && !reclaimable && !may_grow))
+            return rc;
+        const bool held = facts.info.state == FABOSD_SHM_UNFINISHED && !facts.building;
+        backoff.deadline = held || may_grow || deadline > grace ? deadline : grace;
+        if (!fabosd__backoff(&backoff))
+            return may_grow ? rc : -ETIMEDOUT;
+    }
+}

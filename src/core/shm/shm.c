@@ -1,0 +1,107 @@
+/* Names, options and handles of shared memory. */
+#include "core/shm/shm.h"
+#include "core/base/log.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define KNOWN_FLAGS                                                                                \
+    (FABOSD_SHM_READONLY | FABOSD_SHM_ANY_USER | FABOSD_SHM_HOLD | FABOSD_SHM_KEEP |               \
+     FABOSD_SHM_REQUIRE_RESERVED | FABOSD_SHM_REQUIRE_RECOVERY)
+
+int fabosd__shm_path(char path[FABOSD__SHM_PATH_SIZE], const char *name)
+{
+    if (name == NULL)
+        return -EINVAL;
+    name += *name == '/';
+    const size_t length = strnlen(name, FABOSD_SHM_NAME_MAX + 1);
+    if (length > FABOSD_SHM_NAME_MAX)
+        return -ENAMETOOLONG;
+    if (length == 0 || strchr(name, '/') != NULL || strcmp(name, ".") == 0 ||
+        strcmp(name, "..") == 0 || fabosd__shm_is_helper(name))
+        return -EINVAL;
+    path[0] = '/';
+    memcpy(path + 1, name, length + 1);
+    return 0;
+}
+
+int fabosd__shm_options(const struct fabosd_shm_opts **opts)
+{
+    static const struct fabosd_shm_opts defaults;
+    if (*opts == NULL)
+        *opts = &defaults;
+    const mode_t mode = (*opts)->mode;
+    if ((unsigned)(*opts)->huge > FABOSD_HUGE_REQUIRE ||
+        ((*opts)->flags & ~(uint32_t)KNOWN_FLAGS) != 0 ||
+        (mode != 0 && (mode > 0777 || !(mode & S_IRUSR))))
+        return -EINVAL;
+    return 0;
+}
+
+int fabosd__shm_map(struct fabosd_shm *shm, size_t alignment, const struct fabosd_shm_opts *opts)
+{
+    void *place = NULL;
+    if (alignment != 0) {
+        const int rc = fabosd__map_aligned(&place, shm->mapped, alignment, PROT_NONE);
+        if (rc != 0)
+            return rc;
+    }
+    const int protection = PROT_READ | (opts->flags & FABOSD_SHM_READONLY ? 0 : PROT_WRITE);
+    void *addr = mmap(place, shm->mapped, protection, MAP_SHARED | (place != NULL ? MAP_FIXED : 0),
+                      shm->object.fd, 0);
+    if (addr == MAP_FAILED) {
+        const int rc = fabosd__errno();
+        if (place != NULL)
+            (void)munmap(place, shm->mapped);
+        return rc;
+    }
+    shm->addr = addr;
+    return opts->huge == FABOSD_HUGE_NEVER ? fabosd__transparent_advise(addr, shm->mapped, false)
+                                           : 0;
+}
+
+int fabosd_shm_unlink(struct fabosd_shm *shm)
+{
+    if (!shm->created || !fabosd__shm_made_here(&shm->object))
+        return -EPERM;
+    if (!atomic_exchange(&shm->named, false))
+        return 0;
+    const int rc = fabosd__shm_unlink(shm->path, shm->object.fd);
+    if (rc == 0 || rc == -ENOENT)
+        return 0;
+    atomic_store(&shm->named, true);
+    return fabosd__log(FABOSD_LOG_WARN, rc, "cannot remove shared memory %s", shm->path);
+}
+
+void fabosd_shm_close(struct fabosd_shm *shm)
+{
+    if (shm == NULL)
+        return;
+    if (shm->addr != NULL)
+        (void)munmap(shm->addr, shm->mapped);
+    if (shm->created) {
+        const unsigned kept = FABOSD__MARK_KEEP | FABOSD__MARK_PUBLISHED;
+        const bool abandoned = (shm->marks & kept) != kept && fabosd_shm_unlink(shm) != 0;
+        fabosd__shm_release(&shm->object, abandoned);
+    } else {
+        (void)close(shm->object.fd);
+    }
+    free(shm);
+}
+
+void *fabosd_shm_addr(const struct fabosd_shm *shm)
+{
+    return shm->addr;
+}
+
+size_t fabosd_shm_size(const struct fabosd_shm *shm)
+{
+    return shm->size;
+}
+
+int fabosd_shm_fd(const struct fabosd_shm *shm)
+{
+    return shm->object.fd;
+}

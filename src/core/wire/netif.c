@@ -1,0 +1,135 @@
+/* Listing interfaces with getifaddrs(3), which has an entry for each link and each address. */
+#include "core/sys.h"
+#include "core/base/util.h"
+
+#include <ifaddrs.h>
+#include <net/if.h>
+#include <netinet/in.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+
+struct entry {
+    const struct ifaddrs *source;
+    unsigned index;
+    size_t position; /* keeps a link ahead of its addresses, and those in the OS's order */
+};
+
+static int by_index(const void *a, const void *b)
+{
+    const struct entry *left = a;
+    const struct entry *right = b;
+    if (left->index != right->index)
+        return left->index < right->index ? -1 : 1;
+    return (left->position > right->position) - (left->position < right->position);
+}
+
+/* Returns how many entries belong to an interface that still exists. Going by the index unites an
+ * alias such as "eth0:1" with its interface. */
+static int sort_entries(struct entry *entries, const struct ifaddrs *all)
+{
+    size_t count = 0;
+    for (const struct ifaddrs *source = all; source != NULL; source = source->ifa_next) {
+        entries[count] = (struct entry){source, if_nametoindex(source->ifa_name), count};
+        if (entries[count].index != 0)
+            count++;
+        else if (errno != ENODEV && errno != ENXIO)
+            return fabosd__errno();
+    }
+    qsort(entries, count, sizeof *entries, by_index);
+    return (int)count;
+}
+
+static int prefix_length(const struct sockaddr *mask, size_t offset, size_t size)
+{
+    if (mask == NULL)
+        return (int)size * 8;
+    size_t end = offset + size;
+#ifdef SIN6_LEN /* The BSDs cut off a mask's trailing zeros. */
+    end = mask->sa_len < end ? mask->sa_len : end;
+#endif
+    int bits = 0;
+    for (size_t i = offset; i < end; i++)
+        bits += __builtin_popcount(((const uint8_t *)mask)[i]);
+    return bits;
+}
+
+/* False if the entry has no IP address. */
+static bool take_address(struct fabosd_netif_address *out, const struct ifaddrs *source)
+{
+    const int family = source->ifa_addr != NULL ? source->ifa_addr->sa_family : AF_UNSPEC;
+    if (family != AF_INET && family != AF_INET6)
+        return false;
+    const size_t offset = family == AF_INET ? offsetof(struct sockaddr_in, sin_addr)
+                                            : offsetof(struct sockaddr_in6, sin6_addr);
+    const size_t size = family == AF_INET ? sizeof(struct in_addr) : sizeof(struct in6_addr);
+    out->family = family;
+    out->prefix_length = prefix_length(source->ifa_netmask, offset, size);
+    memcpy(out->bytes, (const char *)source->ifa_addr + offset, size);
+#ifdef __KAME__ /* Such a stack may keep the scope inside a link-local address. */
+    if (family == AF_INET6 && out->bytes[0] == 0xfe && (out->bytes[1] & 0xc0) == 0x80)
+        out->bytes[2] = out->bytes[3] = 0;
+#endif
+    return true;
+}
+
+static int take_link(struct fabosd_netif *out, const struct entry *entry)
+{
+    const unsigned flags = entry->source->ifa_flags;
+    const bool running = (flags & IFF_UP) && (flags & IFF_RUNNING);
+    (void)snprintf(out->name, sizeof out->name, "%s", entry->source->ifa_name);
+    out->index = entry->index;
+    out->flags = (flags & IFF_UP ? FABOSD_NETIF_UP : 0U) | (running ? FABOSD_NETIF_RUNNING : 0U) |
+                 (flags & IFF_LOOPBACK ? FABOSD_NETIF_LOOPBACK : 0U);
+    out->bits_per_second = FABOSD_NETIF_SPEED_UNKNOWN;
+    /* Without a link, drivers report a stale or nominal speed. */
+    return running ? fabosd__link_speed(&out->bits_per_second, entry->source) : 0;
+}
+
+/* The block has room for `count` interfaces, and behind them for as many addresses. */
+static int describe(struct fabosd_netif **out, const struct entry *entries, size_t count)
+{
+    struct fabosd_netif *list =
+        calloc(count + 1, sizeof *list + sizeof(struct fabosd_netif_address));
+    if (list == NULL)
+        return -ENOMEM;
+    struct fabosd_netif_address *address = (void *)(list + count);
+    int last = -1;
+    for (size_t i = 0; i < count; i++) {
+        if (last < 0 || entries[i].index != list[last].index) {
+            list[++last].addresses = address;
+            const int rc = take_link(&list[last], &entries[i]);
+            if (rc != 0) {
+                free(list);
+                return rc;
+            }
+        }
+        if (take_address(address, entries[i].source)) {
+            address++;
+            list[last].address_count++;
+        }
+    }
+    *out = list;
+    return last + 1;
+}
+
+int fabosd_netif_list(struct fabosd_netif **out)
+{
+    struct ifaddrs *all = NULL;
+    int rc;
+    do {
+        rc = fabosd__check(getifaddrs(&all));
+    } while (rc == -EINTR);
+    if (rc != 0)
+        return rc;
+    size_t count = 0;
+    for (const struct ifaddrs *source = all; source != NULL; source = source->ifa_next)
+        count++;
+    struct entry *entries = calloc(count + 1, sizeof *entries);
+    rc = entries != NULL ? sort_entries(entries, all) : -ENOMEM;
+    if (rc >= 0)
+        rc = describe(out, entries, (size_t)rc);
+    free(entries);
+    freeifaddrs(all);
+    return rc;
+}

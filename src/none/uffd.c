@@ -1,0 +1,13 @@
+/* For an OS without userfaultfd. */
+#include "core/memmon/sys.h"
+
+#include <errno.h>
+
+static int open_feed(struct fabosd__release_feed *feed, const char **why)
+{
+    (void)feed;
+    *why = "it is not built in";
+    return -ENOSYS;
+}
+
+const struct fabosd__memmon_ops fabosd__memmon_uffd = {.open = open_feed};
