@@ -12,6 +12,7 @@ list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)
 include(FabosdOptions)
 include(FabosdTargets)
+include(FabosdLayer)
 
 add_subdirectory(src)
 if(FABOSD_OS STREQUAL "freebsd" AND NOT CMAKE_SYSTEM_NAME STREQUAL "FreeBSD")

@@ -14,7 +14,7 @@ install(TARGETS fabosd fabosd-ofi EXPORT fabosd-targets)
 install(EXPORT fabosd-targets NAMESPACE fabosd:: DESTINATION ${package_dir})
 
 if(TARGET fabosd-topo)
-  get_target_property(topo_packages fabosd-topo FABOSD_PACKAGES)
+  set(topo_packages ${FABOSD_TOPO_PACKAGES})
 endif()
 configure_file(cmake/fabosd-config.cmake.in fabosd-config.cmake @ONLY)
 write_basic_package_version_file(fabosd-config-version.cmake COMPATIBILITY AnyNewerVersion)

@@ -1,75 +1,44 @@
-fabosd_archive(fabosd fabosd
-  core/bind/bind.c core/bind/process.c core/bind/string.c
-  core/peer/channel.c
-  core/base/cond.c core/base/lock.c
-  core/cpuset/cpuset.c core/cpuset/format.c core/cpuset/parse.c
-  core/base/file_number.c
-  core/base/log.c core/base/message.c core/base/settings.c
-  core/memmon/memmon.c core/memmon/backend.c core/memmon/hooks.c core/base/ranges.c
-  core/wire/octets.c core/wire/siphash.c
-  core/pages/pages.c
-  core/peer/peer.c core/peer/copy.c
-  core/pollset/table.c core/pollset/pollset.c core/pollset/export.c core/pollset/spin.c
-  core/pollset/wait.c core/base/wakeup.c
-  core/shm/shm.c core/shm/attach.c core/shm/create.c core/shm/inspect.c core/shm/names.c
-  core/shm/open.c core/shm/trailer.c
-  core/bind/thread_group.c core/bind/thread_list.c
-  core/wire/wireup.c core/wire/format.c core/wire/input.c core/wire/state.c core/wire/table.c
-  core/wire/udp.c
-  core/peer/listener.c unix/socket_user.c
-  core/base/clock.c unix/cond_clock.c unix/entropy.c unix/env.c core/base/os_name.c
-  core/base/fd.c core/base/fd_wait.c unix/fds.c core/base/file.c unix/poll.c
-  core/pages/map.c unix/shm_io.c
-  core/wire/netif.c unix/socket.c unix/udp.c core/wire/address.c)
+fabosd_archive(fabosd fabosd ${FABOSD_LAYER_SOURCES_core})
 target_link_libraries(fabosd PUBLIC Threads::Threads)
 target_compile_definitions(fabosd PRIVATE FABOSD_OS_NAME="${FABOSD_OS}")
 
-# Each branch has the same lines: threads; pollset; pages; shared memory; monitor; other processes;
-# sockets.
-if(FABOSD_OS STREQUAL "linux")
-  target_sources(fabosd PRIVATE
-    linux/affinity.c linux/thread_busy.c linux/thread_facts.c linux/thread_stat.c linux/threads.c
-    linux/doorbell.c linux/epoll.c unix/wakeup_eventfd.c
-    linux/dir.c linux/page_sizes.c linux/huge_pages.c
-    linux/shm.c linux/shm_huge.c linux/shm_names.c unix/shm_reserve.c
-    linux/mappings.c linux/uffd.c linux/uffd_reader.c linux/uffd_watch.c
-    linux/process_copy.c linux/process_watch.c
-    linux/listener_name.c linux/link_speed.c)
-elseif(FABOSD_OS STREQUAL "freebsd")
-  target_sources(fabosd PRIVATE
-    freebsd/affinity.c none/thread_busy.c freebsd/thread_facts.c freebsd/threads.c
-    bsd/kqueue.c bsd/kqueue_new.c unix/wakeup_eventfd.c
-    freebsd/huge_pages.c bsd/no_fork.c
-    freebsd/shm.c freebsd/shm_names.c freebsd/shm_token.c freebsd/sysctl.c unix/shm_posix.c
-    none/uffd.c
-    none/process_copy.c bsd/process_watch.c
-    unix/listener_name.c bsd/link_speed.c)
+function(add_sources folder)
+  list(TRANSFORM ARGN PREPEND ${folder}/)
+  target_sources(fabosd PRIVATE ${ARGN})
+endfunction()
+
+add_sources(core/base clock.c cond.c fd.c fd_wait.c file.c file_number.c lock.c log.c message.c
+                      os_name.c page_size.c ranges.c settings.c wakeup.c)
+add_sources(core/cpuset cpuset.c file.c format.c listed.c parse.c)
+add_sources(core/bind bind.c current.c process.c string.c thread_group.c thread_list.c)
+add_sources(core/pages map.c pages.c sizes.c)
+add_sources(core/shm attach.c create.c inspect.c names.c open.c shm.c trailer.c)
+add_sources(core/pollset export.c pollset.c spin.c table.c wait.c)
+add_sources(core/peer channel.c copy.c fds.c listener.c peer.c)
+add_sources(core/memmon backend.c memmon.c)
+add_sources(core/wire address.c format.c input.c netif.c octets.c siphash.c state.c table.c udp.c
+                      wireup.c)
+if(memmon-hooks IN_LIST FABOSD_LAYER_HAS)
+  add_sources(core/memmon hooks.c)
 else()
-  target_sources(fabosd PRIVATE
-    none/affinity.c none/thread_busy.c none/thread_facts.c
-    none/poller.c unix/wakeup_pipe.c
-    none/huge_pages.c bsd/no_fork.c
-    unix/shm.c unix/shm_posix.c unix/shm_reserve.c
-    none/uffd.c
-    none/process_copy.c none/process_watch.c
-    unix/listener_name.c none/link_speed.c)
+  add_sources(none hooks.c)
 endif()
 
+# The parts of the seams that POSIX code fills on every layer.
+add_sources(unix cond_clock.c entropy.c env.c netif_address.c poll.c rights.c shm_io.c socket.c
+                 socket_user.c udp.c)
+
 # What src/unix may use beyond POSIX's common ground.
-include(CheckSymbolExists)
-list(TRANSFORM FABOSD_FEATURE_MACROS PREPEND -D OUTPUT_VARIABLE CMAKE_REQUIRED_DEFINITIONS)
-set(CMAKE_REQUIRED_LIBRARIES Threads::Threads)
-set(CMAKE_REQUIRED_QUIET ON)
 foreach(symbol issetugid pipe2 posix_fallocate ppoll pthread_condattr_setclock secure_getenv)
   string(TOUPPER FABOSD_HAVE_${symbol} have)
-  check_symbol_exists(${symbol} "fcntl.h;poll.h;pthread.h;stdlib.h;unistd.h" ${have})
+  fabosd_has_symbol(${have} ${symbol} fcntl.h poll.h pthread.h stdlib.h unistd.h)
   if(${have})
     target_compile_definitions(fabosd PRIVATE ${have})
   endif()
 endforeach()
 
-if(NOT FABOSD_OS STREQUAL "linux")
-  check_symbol_exists(shm_open sys/mman.h FABOSD_SHM_OPEN_IN_LIBC)
+if(FABOSD_LAYER_SOURCES_core MATCHES "/unix/shm_posix[.]c")
+  fabosd_has_symbol(FABOSD_SHM_OPEN_IN_LIBC shm_open sys/mman.h)
   if(NOT FABOSD_SHM_OPEN_IN_LIBC)
     target_link_libraries(fabosd PUBLIC rt)
     set_target_properties(fabosd PROPERTIES FABOSD_NEEDS_RT ON)

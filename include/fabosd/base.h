@@ -10,7 +10,7 @@
 #define FABOSD_VERSION_MINOR 0
 #define FABOSD_VERSION_PATCH 0
 
-/* Names the OS layer that was built in: "linux", "freebsd" or "generic". */
+/* Names the OS layer that was built in: "linux", "freebsd", "generic", or that of a port. */
 const char *fabosd_os_name(void);
 
 /* Timeouts, in nanoseconds: one that never passes, and `n` milliseconds. */

@@ -44,7 +44,7 @@ pid_t fabosd_threads_tid(const struct fabosd_threads *group, int index);
 struct fabosd_thread_info {
     pid_t tid;
     char name[64];             /* any bytes up to a NUL: escape it before printing */
-    struct fabosd_cpuset cpus; /* its binding; empty if the caller may not read that */
+    struct fabosd_cpuset cpus; /* its binding; empty if that cannot be read */
     int last_cpu;              /* -1 if it has not run yet */
     bool running;              /* on a CPU, or waiting for one */
     int64_t cpu_time_ns;       /* user and system; Linux counts in steps of 10 ms */

@@ -1,13 +1,15 @@
 /* The kqueue poller. Reading and writing are a filter each; src/core merges their reports. */
-#include "freebsd/freebsd.h"
+#include "bsd/kqueue_new.h"
+#include "core/base/clock.h"
+#include "core/base/util.h"
+#include "core/pollset/sys.h"
 
 #include <stdlib.h>
 #include <sys/event.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    ALWAYS_READY = 1
-}; /* in a note's `aux` */
+#define ALWAYS_READY 1 /* as `poller_data`: a user event stands in for the descriptor */
 
 struct fabosd__poller {
     struct fabosd__poll_table *table;
@@ -57,7 +59,7 @@ static int kqueue_open(struct fabosd__poller **out, struct fabosd__poll_table *t
 }
 
 /* kqueue would call a file at its end unreadable, and refuses /dev/null. A user event that stays
- * triggered stands in for these, so that they take their turn like any other. */
+ * triggered stands in for these, so that they are reported fairly, like any other. */
 static int add_stand_in(struct fabosd__poller *poller, int fd)
 {
     int rc = submit(poller, fd, EVFILT_USER, EV_ADD, 0);
@@ -65,7 +67,7 @@ static int add_stand_in(struct fabosd__poller *poller, int fd)
         return rc;
     rc = submit(poller, fd, EVFILT_USER, 0, NOTE_TRIGGER); /* ignored on the add itself */
     if (rc == 0)
-        poller->table->notes[fd].aux = ALWAYS_READY;
+        poller->table->extras[fd].poller_data = ALWAYS_READY;
     else
         (void)submit(poller, fd, EVFILT_USER, EV_DELETE, 0);
     return rc;
@@ -105,7 +107,7 @@ static int is_file(int fd)
 static int kqueue_change(struct fabosd__poller *poller, int fd, uint32_t events)
 {
     const struct fabosd__poll_slot *slot = &poller->table->slots[fd];
-    if (poller->table->notes[fd].aux == ALWAYS_READY) {
+    if (poller->table->extras[fd].poller_data == ALWAYS_READY) {
         if (events == 0)
             (void)submit(poller, fd, EVFILT_USER, EV_DELETE, 0);
         return 0;

@@ -1,4 +1,5 @@
-#include "freebsd/freebsd.h"
+#include "bsd/kqueue_new.h"
+#include "core/base/util.h"
 
 #include <fcntl.h>
 #include <sys/event.h>

@@ -1,5 +1,5 @@
 /* A link's speed, from the statistics that come with its link-level address. */
-#include "freebsd/freebsd.h"
+#include "core/wire/sys.h"
 
 #include <ifaddrs.h>
 #include <net/if.h>

@@ -1,5 +1,7 @@
 /* Watching a process with a kqueue of its own. The exit is never collected, so it stays ready. */
-#include "freebsd/freebsd.h"
+#include "bsd/kqueue_new.h"
+#include "core/base/util.h"
+#include "core/peer/sys.h"
 
 #include <sys/event.h>
 #include <unistd.h>

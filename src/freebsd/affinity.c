@@ -1,10 +1,9 @@
 /* Thread affinity through cpuset(2). */
-#include "core/sys.h"
 #include "core/base/util.h"
+#include "core/bind/sys.h"
 
 #include <sys/param.h>
 
-#include <pthread_np.h>
 #include <sched.h>
 #include <sys/cpuset.h>
 
@@ -51,25 +50,20 @@ int fabosd__affinity_set(pid_t tid, const struct fabosd_cpuset *cpus)
     return 0;
 }
 
-int fabosd_cpus_online(struct fabosd_cpuset *out)
+int fabosd__online_cpus(struct fabosd_cpuset *out)
 {
     return get(out, CPU_LEVEL_ROOT, CPU_WHICH_PID, -1);
 }
 
-pid_t fabosd_current_tid(void)
-{
-    return pthread_getthreadid_np();
-}
-
-int fabosd_current_cpu(void)
+int fabosd__own_cpu(void)
 {
     return fabosd__check(sched_getcpu());
 }
 
 /* The kernel tells the CPUs of a domain, but not the domain of a CPU. */
-int fabosd_current_node(void)
+int fabosd__own_node(void)
 {
-    const int cpu = fabosd_current_cpu();
+    const int cpu = fabosd__own_cpu();
     int rc = cpu < 0 ? cpu : 0;
     for (int domain = 0; domain < MAXMEMDOM && rc == 0; domain++) {
         struct fabosd_cpuset cpus;

@@ -1,4 +1,6 @@
 /* Superpages, which the kernel promotes by itself, and large-page objects, which are certain. */
+#include "core/pages/map.h"
+#include "core/pages/sys.h"
 #include "freebsd/freebsd.h"
 
 #include <fcntl.h>
@@ -9,13 +11,7 @@ enum {
     MAX_SIZES = 8
 };
 
-bool fabosd__fits_in_memory(uint64_t size)
-{
-    const long memory = sysconf(_SC_PHYS_PAGES);
-    return memory <= 0 || size / fabosd_page_size() <= (uint64_t)memory;
-}
-
-int fabosd_page_sizes(size_t *sizes, int max)
+int fabosd__list_page_sizes(size_t *sizes, int max)
 {
     size_t all[MAX_SIZES];
     const int count = fabosd__check(getpagesizes(all, MAX_SIZES));
@@ -28,7 +24,7 @@ int fabosd_page_sizes(size_t *sizes, int max)
 static size_t size_with_index(int index)
 {
     size_t sizes[MAX_SIZES] = {0};
-    return index < fabosd_page_sizes(sizes, MAX_SIZES) ? sizes[index] : 0;
+    return index < fabosd__list_page_sizes(sizes, MAX_SIZES) ? sizes[index] : 0;
 }
 
 static int index_of_large(size_t size)
@@ -40,7 +36,7 @@ static int index_of_large(size_t size)
     return -ENOTSUP;
 }
 
-int fabosd_page_size_at(size_t *out, const void *addr)
+int fabosd__page_size_of(size_t *out, const void *addr)
 {
     const size_t page = fabosd_page_size();
     char state = 0;
@@ -106,23 +102,4 @@ int fabosd__transparent_advise(void *addr, size_t size, bool wanted)
     (void)size;
     (void)wanted;
     return 0;
-}
-
-size_t fabosd__shm_huge_size(void)
-{
-    return size_with_index(1);
-}
-
-int fabosd__shm_make_huge(int fd, void *addr, size_t size)
-{
-    (void)fd;
-    (void)addr;
-    (void)size;
-    return 0;
-}
-
-void fabosd__shm_prefault(void *addr, size_t size)
-{
-    (void)addr;
-    (void)size;
 }

@@ -1,4 +1,5 @@
 /* NUMA policies through cpuset_setdomain(2), which knows threads but no ranges. */
+#include "core/pages/map.h"
 #include "freebsd/freebsd.h"
 #include "topo/numa_sys.h"
 
@@ -40,7 +41,7 @@ static struct fabosd_cpuset nodes_of(const struct domains *domains)
 }
 
 /* A cpuset that prefers a domain shows only that one, so the root set must stand in for it. */
-int fabosd_mem_nodes_allowed(struct fabosd_cpuset *out)
+int fabosd__numa_allowed(struct fabosd_cpuset *out)
 {
     struct domains domains;
     int rc = get(&domains, CPU_LEVEL_CPUSET);
@@ -105,7 +106,7 @@ int fabosd__numa_set_thread(enum fabosd_mem_mode mode, const struct fabosd_cpuse
 static bool is_only_choice(void)
 {
     struct fabosd_cpuset allowed;
-    return fabosd_mem_nodes_allowed(&allowed) == 0 && fabosd_cpuset_count(&allowed) == 1;
+    return fabosd__numa_allowed(&allowed) == 0 && fabosd_cpuset_count(&allowed) == 1;
 }
 
 static bool is_resident(const void *addr)

@@ -1,7 +1,8 @@
 /* Shared memory on FreeBSD. An object is built under a draft name and renamed into place. Its
  * maker's proof of life is a token named after its inode, and removers take turns by tokens too. */
+#include "core/base/clock.h"
 #include "core/base/log.h"
-#include "freebsd/freebsd.h"
+#include "freebsd/shm_token.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -81,8 +82,8 @@ int fabosd__shm_make(struct fabosd__shm_object *out, const char *path, mode_t mo
     return rc;
 }
 
-int fabosd__shm_shape(struct fabosd__shm_object *object, off_t length, const void *tail,
-                      size_t size)
+int fabosd__shm_set_length(struct fabosd__shm_object *object, off_t length, const void *tail,
+                           size_t size)
 {
     const int rc =
         fabosd__fits_in_memory((uint64_t)length) ? fabosd__shm_grow(object->fd, length) : -ENOSPC;
@@ -122,7 +123,7 @@ bool fabosd__shm_is_draft(const struct stat *status)
 /* A descendant can come to have the maker's pid, but only after the maker's death. */
 bool fabosd__shm_made_here(const struct fabosd__shm_object *object)
 {
-    return object->creator == getpid() && fabosd__shm_maker_lives(object->fd, object->proof) != 0;
+    return object->creator == getpid() && fabosd__shm_creator_lives(object->fd, object->proof) != 0;
 }
 
 void fabosd__shm_release(struct fabosd__shm_object *object, bool abandoned)
@@ -142,7 +143,7 @@ void fabosd__shm_release(struct fabosd__shm_object *object, bool abandoned)
 
 /* ---- Finding and removing ---- */
 
-int fabosd__shm_maker_lives(int fd, enum fabosd__shm_proof proof)
+int fabosd__shm_creator_lives(int fd, enum fabosd__shm_proof proof)
 {
     char token[FABOSD__SHM_PATH_SIZE];
     char note[FABOSD__SHM_PATH_SIZE];
@@ -187,12 +188,12 @@ static int remove_in_turn(const char *path, int fd, unsigned long long inode, in
     const bool gone = rc == 0 || rc == -ENOENT;
     for (int i = gone ? 0 : turn; i <= turn; i++)
         (void)shm_unlink(turn_path(token, inode, i));
-    if (gone && fabosd__shm_maker_lives(fd, FABOSD__PROOF_TOKEN) == 0)
+    if (gone && fabosd__shm_creator_lives(fd, FABOSD__PROOF_TOKEN) == 0)
         (void)shm_unlink(owner_path(token, inode));
     return rc;
 }
 
-int fabosd__shm_unlink(const char *path, int fd)
+int fabosd__shm_remove_name(const char *path, int fd)
 {
     char token[FABOSD__SHM_PATH_SIZE];
     void *mapping = NULL;

@@ -1,5 +1,5 @@
 /* Listing shared memory, and sweeping up the helper objects of killed processes. */
-#include "freebsd/freebsd.h"
+#include "freebsd/shm_token.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,7 +40,7 @@ int fabosd__shm_names(fabosd__shm_name_visit *visit, void *arg)
 /* Whether `path` may still name the object with this inode. */
 static bool still_named(const char *path, unsigned long long inode)
 {
-    const int fd = path[0] == '/' ? fabosd__shm_open(path, false) : -ENOENT;
+    const int fd = path[0] == '/' ? fabosd__shm_open_existing(path, false) : -ENOENT;
     if (fd < 0)
         return fd != -ENOENT;
     struct stat status;
@@ -60,11 +60,12 @@ static void sweep_draft(void *arg, const char *name, const struct stat *status)
     (void)arg;
     (void)status;
     (void)snprintf(path, sizeof path, "/%s", name);
-    const int fd =
-        has_prefix(name, FABOSD__SHM_HELPER_PREFIX "draft-") ? fabosd__shm_open(path, false) : -1;
+    const int fd = has_prefix(name, FABOSD__SHM_HELPER_PREFIX "draft-")
+                       ? fabosd__shm_open_existing(path, false)
+                       : -1;
     if (fd < 0)
         return;
-    if (fabosd__shm_maker_lives(fd, FABOSD__PROOF_TOKEN) == 0)
+    if (fabosd__shm_creator_lives(fd, FABOSD__PROOF_TOKEN) == 0)
         (void)shm_unlink(path);
     (void)close(fd);
 }

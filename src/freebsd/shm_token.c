@@ -1,5 +1,5 @@
 /* Tokens: proofs of life for an OS whose shared memory has no locks. */
-#include "freebsd/freebsd.h"
+#include "freebsd/shm_token.h"
 
 #include <fcntl.h>
 #include <stdatomic.h>
@@ -29,7 +29,7 @@ static int count_mappings(int fd)
 }
 
 /* The note goes in last: until then the token, mapped or not, proves nothing. */
-static int arm(void *addr, int fd, const char *note)
+static int finish_token(void *addr, int fd, const char *note)
 {
     if (minherit(addr, fabosd_page_size(), INHERIT_NONE) != 0)
         return fabosd__errno();
@@ -52,7 +52,7 @@ static int map_token(void **out, int fd, mode_t mode, const char *note)
     void *addr = mmap(NULL, page, PROT_READ, MAP_SHARED, fd, 0);
     if (addr == MAP_FAILED)
         return fabosd__errno();
-    rc = arm(addr, fd, note);
+    rc = finish_token(addr, fd, note);
     if (rc == 0)
         *out = addr;
     else
@@ -94,7 +94,7 @@ static int probe(int fd, const char *path, uid_t uid, char note[FABOSD__SHM_PATH
 
 int fabosd__token_lives(const char *path, uid_t uid, char note[FABOSD__SHM_PATH_SIZE])
 {
-    const int fd = fabosd__shm_open(path, false);
+    const int fd = fabosd__shm_open_existing(path, false);
     if (fd < 0)
         return fd == -EACCES ? -ENOTSUP : fd;
     const int rc = probe(fd, path, uid, note);

@@ -1,4 +1,5 @@
 /* What sysctl(3) tells of each thread. */
+#include "core/bind/sys.h"
 #include "freebsd/threads.h"
 
 #include <stdio.h>

@@ -1,5 +1,6 @@
 /* A process's threads, from sysctl(3). */
 #include "freebsd/threads.h"
+#include "core/bind/sys.h"
 
 #include <pthread_np.h>
 #include <stdlib.h>
@@ -34,8 +35,7 @@ int fabosd__thread_ids(pid_t **out, pid_t pid)
     return ids != NULL ? count : -ENOMEM;
 }
 
-int fabosd__thread_name(const char *name)
+pid_t fabosd__own_tid(void)
 {
-    pthread_set_name_np(pthread_self(), name);
-    return 0;
+    return pthread_getthreadid_np();
 }

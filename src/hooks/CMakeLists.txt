@@ -1,10 +1,9 @@
-# libfabosd-hooks.so. It wraps the C library, so the system picks its files, not the OS layer.
-if(FABOSD_OS STREQUAL "generic")
+# libfabosd-hooks.so, which wraps the C library's calls that release memory.
+if(NOT memmon-hooks IN_LIST FABOSD_LAYER_HAS)
   return()
 endif()
 
-string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
-add_library(fabosd-hooks SHARED heap.c maps.c marks.c next.c ${system}.c)
+add_library(fabosd-hooks SHARED heap.c maps.c marks.c next.c ${FABOSD_LAYER_SOURCES_hooks})
 add_library(fabosd::hooks ALIAS fabosd-hooks)
 fabosd_strict_target(fabosd-hooks)
 set_target_properties(fabosd-hooks PROPERTIES
@@ -20,12 +19,8 @@ if(FABOSD_SANITIZE MATCHES "undefined")
 endif()
 target_link_options(fabosd-hooks PRIVATE LINKER:-z,now,-z,nodelete)
 
-# FreeBSD has no break on its newer architectures.
-if(system STREQUAL "linux" OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64|riscv")
-  target_sources(fabosd-hooks PRIVATE brk.c)
-  target_compile_definitions(fabosd-hooks PRIVATE
-    "FABOSD_BRK_ARGUMENT=$<$<PLATFORM_ID:FreeBSD>:const >void *")
-endif()
+target_compile_definitions(fabosd-hooks PRIVATE
+  "FABOSD_BRK_ARGUMENT=$<$<PLATFORM_ID:FreeBSD>:const >void *")
 
 # A program need not name any of its symbols, and then --as-needed would drop it. As an option it
 # also comes before the libraries, where an allocator may be.

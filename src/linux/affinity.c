@@ -1,6 +1,6 @@
 /* Thread affinity through sched_setaffinity(2). */
-#include "core/sys.h"
 #include "core/base/util.h"
+#include "core/bind/sys.h"
 
 #include <limits.h>
 #include <sched.h>
@@ -68,22 +68,17 @@ int fabosd__affinity_limit(struct fabosd_cpuset *out, pid_t tid)
     return rc;
 }
 
-int fabosd_cpus_online(struct fabosd_cpuset *out)
+int fabosd__online_cpus(struct fabosd_cpuset *out)
 {
     return fabosd_file_read_cpuset(out, "/sys/devices/system/cpu", "online");
 }
 
-pid_t fabosd_current_tid(void)
-{
-    return (pid_t)syscall(SYS_gettid);
-}
-
-int fabosd_current_cpu(void)
+int fabosd__own_cpu(void)
 {
     return fabosd__check(sched_getcpu());
 }
 
-int fabosd_current_node(void)
+int fabosd__own_node(void)
 {
     unsigned node = 0;
     return syscall(SYS_getcpu, NULL, &node, NULL) != 0 ? fabosd__errno() : (int)node;

@@ -2,7 +2,7 @@
 #ifndef FABOSD_LINUX_DOORBELL_H
 #define FABOSD_LINUX_DOORBELL_H
 
-#include "core/sys.h"
+#include "core/pollset/sys.h"
 
 struct fabosd__ring {
     int fd;               /* or -1 */

@@ -2,6 +2,7 @@
  *
  * epoll knows a registration by file and number together. If the number is closed first while a dup
  * lives, the registration can no longer be deleted, and only a new epoll instance is rid of it. */
+#include "core/base/clock.h"
 #include "core/base/log.h"
 #include "linux/doorbell.h"
 #include "linux/linux.h"
@@ -77,17 +78,17 @@ static int epoll_open(struct fabosd__poller **out, struct fabosd__poll_table *ta
 }
 
 /* epoll refuses files that are always ready, so an eventfd that always is stands in for each. That
- * way they take their turn, and show in the nested descriptor, like any other. A note's `aux` is
- * its stand-in plus one. */
+ * way they are reported fairly, and show in the nested descriptor, like any other. `poller_data` is
+ * the stand-in's number plus one. */
 static int watched_for(const struct fabosd__poll_table *table, int fd)
 {
-    return table->notes[fd].aux != 0 ? table->notes[fd].aux - 1 : fd;
+    return table->extras[fd].poller_data != 0 ? table->extras[fd].poller_data - 1 : fd;
 }
 
 static bool is_stand_in(const struct fabosd__poll_table *table, int fd)
 {
-    for (size_t i = 0; i < table->armed_count; i++) {
-        if (table->notes[table->armed[i]].aux == fd + 1)
+    for (size_t i = 0; i < table->active_count; i++) {
+        if (table->extras[table->active[i]].poller_data == fd + 1)
             return true;
     }
     return false;
@@ -100,7 +101,7 @@ static int add_stand_in(struct fabosd__poller *poller, struct fabosd__poll_repor
         return stand_in;
     const int rc = control(poller->fd, EPOLL_CTL_ADD, stand_in, what);
     if (rc == 0)
-        poller->table->notes[what.fd].aux = stand_in + 1;
+        poller->table->extras[what.fd].poller_data = stand_in + 1;
     else
         (void)close(stand_in);
     return rc;
@@ -109,10 +110,10 @@ static int add_stand_in(struct fabosd__poller *poller, struct fabosd__poll_repor
 static void epoll_close(struct fabosd__poller *poller)
 {
     const struct fabosd__poll_table *table = poller->table;
-    for (size_t i = 0; i < table->armed_count; i++) {
-        const int aux = table->notes[table->armed[i]].aux;
-        if (aux != 0)
-            (void)close(aux - 1);
+    for (size_t i = 0; i < table->active_count; i++) {
+        const int data = table->extras[table->active[i]].poller_data;
+        if (data != 0)
+            (void)close(data - 1);
     }
     fabosd__ring_close(&poller->ring);
     if (poller->outer_fd >= 0)
@@ -152,7 +153,7 @@ static int epoll_change(struct fabosd__poller *poller, int fd, uint32_t events)
     /* Asking for no events would still report errors and hang-ups. */
     poller->may_linger |= control(poller->fd, EPOLL_CTL_DEL, watched, what) != 0;
     /* First, or a child forked in between would close the number again. */
-    poller->table->notes[fd].aux = 0;
+    poller->table->extras[fd].poller_data = 0;
     if (watched != fd)
         (void)close(watched);
     return 0;
@@ -161,8 +162,8 @@ static int epoll_change(struct fabosd__poller *poller, int fd, uint32_t events)
 static int refill(const struct fabosd__poller *poller, int epoll_fd)
 {
     const struct fabosd__poll_table *table = poller->table;
-    for (size_t i = 0; i < table->armed_count; i++) {
-        const int fd = table->armed[i];
+    for (size_t i = 0; i < table->active_count; i++) {
+        const int fd = table->active[i];
         const struct fabosd__poll_slot *slot = &table->slots[fd];
         const int rc = control(epoll_fd, EPOLL_CTL_ADD, watched_for(table, fd),
                                (struct fabosd__poll_report){fd, slot->tag, slot->events});
@@ -250,10 +251,10 @@ static int epoll_nest(struct fabosd__poller *poller)
     return fd;
 }
 
-static int epoll_arm(struct fabosd__poller *poller, struct fabosd__doorbell *out, bool anew)
+static int epoll_arm(struct fabosd__poller *poller, struct fabosd__doorbell *out, bool recreate)
 {
     struct fabosd__ring *ring = &poller->ring;
-    if (!anew)
+    if (!recreate)
         return ring->fd >= 0 ? fabosd__ring_arm(ring, poller->fd, out) : -EBADF;
     fabosd__ring_close(ring);
     int rc = fabosd__ring_open(ring);

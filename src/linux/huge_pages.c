@@ -1,4 +1,6 @@
-/* Reserved (hugetlb) and transparent huge pages, and advice on ranges. */
+/* Reserved (hugetlb) and transparent huge pages. */
+#include "core/pages/map.h"
+#include "core/pages/sys.h"
 #include "linux/linux.h"
 
 #include <stdio.h>
@@ -8,13 +10,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23 /* Linux 5.14 */
-#endif
-
 enum {
-    ALIGN_ATTEMPTS = 16,
-    PREFAULT_CHUNK = 1 << 21 /* other threads cannot map or unmap during one */
+    ALIGN_ATTEMPTS = 16
 };
 
 /* Slack for alignment would count against the pool, and without a reservation even the parent can
@@ -78,33 +75,4 @@ int fabosd__transparent_advise(void *addr, size_t size, bool wanted)
 {
     const int rc = fabosd__check(madvise(addr, size, wanted ? MADV_HUGEPAGE : MADV_NOHUGEPAGE));
     return rc == -EINVAL && !wanted ? 0 : rc; /* a kernel without them */
-}
-
-int fabosd__pages_populate(void *addr, size_t size)
-{
-    int rc;
-    do {
-        rc = fabosd__check(madvise(addr, size, MADV_POPULATE_WRITE));
-    } while (rc == -EINTR);
-    if (rc != 0 && rc != -EINVAL)
-        return rc == -EFAULT ? -ENOMEM : rc;
-    /* Old kernels refuse the advice, and qemu-user accepts it and does nothing. */
-    fabosd__touch(addr, size);
-    return 0;
-}
-
-/* This costs half as much as a fault for each page. It also clears the pages, and only then does
- * an attacher's first read map their neighbours too. */
-void fabosd__shm_prefault(void *addr, size_t size)
-{
-    for (size_t done = 0; done < size; done += PREFAULT_CHUNK) {
-        const size_t step = size - done < PREFAULT_CHUNK ? size - done : PREFAULT_CHUNK;
-        if (madvise((char *)addr + done, step, MADV_POPULATE_WRITE) != 0)
-            return;
-    }
-}
-
-int fabosd__pages_keep_from_children(void *addr, size_t size)
-{
-    return fabosd__check(madvise(addr, size, MADV_DONTFORK));
 }

@@ -1,4 +1,5 @@
 /* A link's speed, from its driver. /sys/class/net may show another network namespace. */
+#include "core/wire/sys.h"
 #include "linux/linux.h"
 
 #include <ifaddrs.h>

@@ -2,11 +2,19 @@
 #ifndef FABOSD_LINUX_H
 #define FABOSD_LINUX_H
 
-#include "core/sys.h"
 #include "core/base/util.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define FABOSD__SHM_DIR "/dev/shm"
 #define FABOSD__THP_DIR "/sys/kernel/mm/transparent_hugepage"
+
+/* glibc has gettid() only from 2.30 on. */
+static inline pid_t fabosd__gettid(void)
+{
+    return (pid_t)syscall(SYS_gettid);
+}
 
 /* Calls `visit` for each entry of a directory until it returns an error. */
 typedef int fabosd__entry_visit(void *arg, int dir_fd, const char *name);

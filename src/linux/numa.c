@@ -1,9 +1,11 @@
 /* NUMA policies through set_mempolicy(2) and mbind(2). */
 #include "linux/numa.h"
+#include "core/pages/sys.h"
 
 #include <limits.h>
 #include <numaif.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #ifndef MPOL_PREFERRED_MANY
@@ -65,7 +67,7 @@ static int allowed_by_proc(struct fabosd_cpuset *out)
     return rc;
 }
 
-int fabosd_mem_nodes_allowed(struct fabosd_cpuset *out)
+int fabosd__numa_allowed(struct fabosd_cpuset *out)
 {
     int rc = allowed_by_kernel(out);
     if (fabosd__numa_is_absent(&rc)) {
@@ -147,7 +149,7 @@ static int bind_range(void *addr, size_t size, int how, const struct mask *mask,
 static int populate_within(void *addr, size_t size, const struct mask *mask)
 {
     size_t page_size = fabosd_page_size();
-    (void)fabosd_page_size_at(&page_size, addr);
+    (void)fabosd__page_size_of(&page_size, addr);
     const int rc = fabosd__reserved_populate(addr, size, page_size);
     return rc != 0 ? rc : bind_range(addr, size, MPOL_INTERLEAVE, mask, 0);
 }

@@ -1,9 +1,11 @@
 /* Where pages are: move_pages(2) for a range, and "numa_maps" for a process. */
+#include "core/bind/sys.h"
 #include "linux/numa.h"
 #include "linux/threads.h"
 
 #include <numaif.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 enum {
@@ -38,7 +40,7 @@ static int find_nodes(int nodes[BATCH], uintptr_t first, size_t count, size_t pa
     return 0;
 }
 
-int fabosd_mem_locate(struct fabosd_mem_usage *out, const void *addr, size_t size)
+int fabosd__numa_locate(struct fabosd_mem_usage *out, const void *addr, size_t size)
 {
     const size_t page = fabosd_page_size();
     struct fabosd_mem_usage usage = {0};
@@ -103,7 +105,7 @@ static int add_all_to_node_zero(struct fabosd_mem_usage *usage, const char *dir)
 }
 
 /* It asks a live thread, since a main thread that has exited shows no memory. */
-int fabosd_mem_locate_process(struct fabosd_mem_usage *out, pid_t pid)
+int fabosd__numa_locate_process(struct fabosd_mem_usage *out, pid_t pid)
 {
     struct fabosd_mem_usage usage = {0};
     struct fabosd_thread_info *threads = NULL;

@@ -1,4 +1,5 @@
 /* Page sizes, from sysfs and /proc. */
+#include "core/pages/sys.h"
 #include "linux/linux.h"
 
 #include <stdio.h>
@@ -52,7 +53,7 @@ size_t fabosd__pmd_size(void)
     return size;
 }
 
-int fabosd_page_sizes(size_t *sizes, int max)
+int fabosd__list_page_sizes(size_t *sizes, int max)
 {
     size_set all = fabosd_page_size();
     int rc = add_transparent(&all);
@@ -122,7 +123,7 @@ static int find_mapping(struct mapping *out, FILE *smaps, uintptr_t addr)
     return rc != 0 || found ? rc : -EFAULT;
 }
 
-int fabosd_page_size_at(size_t *out, const void *addr)
+int fabosd__page_size_of(size_t *out, const void *addr)
 {
     FILE *smaps = fopen("/proc/self/smaps", "re");
     if (smaps == NULL)

@@ -1,8 +1,10 @@
 /* Cross-memory attach, and what forbids it. */
+#include "core/peer/sys.h"
 #include "linux/linux.h"
 
 #include <signal.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 

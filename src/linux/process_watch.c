@@ -1,4 +1,5 @@
 /* Watching a process with a pidfd. */
+#include "core/peer/sys.h"
 #include "linux/linux.h"
 
 #include <sys/syscall.h>

@@ -1,6 +1,9 @@
 /* Shared memory as files in /dev/shm. An object is made without a name and linked in when it has
  * its bookkeeping. Its maker's proof of life is a lock, which the kernel drops at death. */
+#include "core/base/clock.h"
+#include "core/base/fd.h"
 #include "core/base/log.h"
+#include "core/shm/sys.h"
 #include "linux/linux.h"
 
 #include <fcntl.h>
@@ -54,7 +57,7 @@ static int open_draft(struct fabosd__shm_object *object)
     int fd;
     do {
         (void)snprintf(object->draft, sizeof object->draft, "/" FABOSD__SHM_HELPER_PREFIX "%x-%llx",
-                       (unsigned)fabosd_current_tid(), (unsigned long long)fabosd_clock_ns());
+                       (unsigned)fabosd__gettid(), (unsigned long long)fabosd_clock_ns());
         fd = open_file(file_of(&name, object->draft), O_RDWR | O_CREAT | O_EXCL);
     } while (fd == -EEXIST);
     return fd;
@@ -113,8 +116,8 @@ int fabosd__shm_make(struct fabosd__shm_object *out, const char *path, mode_t mo
     return rc;
 }
 
-int fabosd__shm_shape(struct fabosd__shm_object *object, off_t length, const void *tail,
-                      size_t size)
+int fabosd__shm_set_length(struct fabosd__shm_object *object, off_t length, const void *tail,
+                           size_t size)
 {
     const int rc = fabosd__shm_write(object->fd, tail, size, length - (off_t)size);
     /* Keeps the receiver of a nameless object from shrinking it under us. Files refuse this. */
@@ -168,7 +171,7 @@ void fabosd__shm_release(struct fabosd__shm_object *object, bool abandoned)
 
 /* ---- Finding and removing ---- */
 
-int fabosd__shm_open(const char *path, bool writable)
+int fabosd__shm_open_existing(const char *path, bool writable)
 {
     struct file_name name;
     const int flags = (writable ? O_RDWR : O_RDONLY) | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
@@ -176,7 +179,7 @@ int fabosd__shm_open(const char *path, bool writable)
     return fd == -ELOOP || fd == -EISDIR || fd == -ENXIO ? -ENODEV : fd;
 }
 
-int fabosd__shm_maker_lives(int fd, enum fabosd__shm_proof proof)
+int fabosd__shm_creator_lives(int fd, enum fabosd__shm_proof proof)
 {
     if (proof != FABOSD__PROOF_LOCK)
         return -ENOTSUP;
@@ -211,10 +214,10 @@ static int take_turn(int fd)
 
 /* `fd` may have been passed to a process that would keep our turn after our death, so it carries
  * the turn only if the name cannot be opened again. */
-int fabosd__shm_unlink(const char *path, int fd)
+int fabosd__shm_remove_name(const char *path, int fd)
 {
     struct file_name name;
-    const int reopened = fabosd__shm_open(path, false);
+    const int reopened = fabosd__shm_open_existing(path, false);
     const int turn = reopened >= 0 && fabosd__shm_check_name(path, fd) == 0 ? reopened : fd;
     int rc = take_turn(turn);
     if (rc == 0) {

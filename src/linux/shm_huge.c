@@ -1,7 +1,7 @@
 /* Huge pages for shared memory. MADV_COLLAPSE makes them whatever shmem_enabled says, short of
  * "deny", and needs no privilege. */
 #include "linux/linux.h"
-#include "unix/unix.h"
+#include "unix/shm_reserve.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

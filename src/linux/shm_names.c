@@ -1,4 +1,5 @@
 /* Listing shared memory, and sweeping up the drafts of killed processes. */
+#include "core/shm/sys.h"
 #include "linux/linux.h"
 
 #include <fcntl.h>
@@ -38,11 +39,11 @@ static void sweep_draft(void *arg, const char *name, const struct stat *status)
     if (!fabosd__shm_is_helper(name))
         return;
     (void)snprintf(path, sizeof path, "/%s", name);
-    const int fd = fabosd__shm_open(path, false);
+    const int fd = fabosd__shm_open_existing(path, false);
     if (fd < 0)
         return;
-    if (fabosd__shm_maker_lives(fd, FABOSD__PROOF_LOCK) == 0)
-        (void)fabosd__shm_unlink(path, fd);
+    if (fabosd__shm_creator_lives(fd, FABOSD__PROOF_LOCK) == 0)
+        (void)fabosd__shm_remove_name(path, fd);
     (void)close(fd);
 }
 

@@ -1,4 +1,5 @@
 /* What /proc tells of each thread. */
+#include "core/bind/sys.h"
 #include "linux/threads.h"
 
 #include <stdlib.h>

@@ -1,7 +1,9 @@
 /* A thread's "stat" file in /proc. */
+#include "core/base/clock.h"
 #include "linux/threads.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { /* as proc(5) numbers the fields of "stat" */
     STATE = 3,

@@ -1,9 +1,9 @@
 /* A process's threads, from /proc. */
 #include "linux/threads.h"
+#include "core/bind/sys.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 struct ids {
@@ -55,7 +55,7 @@ int fabosd__thread_ids(pid_t **out, pid_t pid)
     return (int)ids.count;
 }
 
-int fabosd__thread_name(const char *name)
+pid_t fabosd__own_tid(void)
 {
-    return fabosd__check(prctl(PR_SET_NAME, name, 0L, 0L, 0L));
+    return fabosd__gettid();
 }

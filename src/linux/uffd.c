@@ -1,6 +1,7 @@
 /* The userfaultfd backend of the memory monitor. */
-#include "linux/uffd.h"
 #include "linux/mappings.h"
+#include "linux/uffd_reader.h"
+#include "linux/uffd_watch.h"
 
 static size_t feeds;
 

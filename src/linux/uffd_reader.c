@@ -3,16 +3,19 @@
  * A thread that releases registered memory sleeps until its event is read, perhaps holding any lock
  * of the process. So the reader never allocates, locks or calls out, even to read(), poll() and
  * close(), which tracers and socket libraries wrap. Mappings are registered for write protection,
- * which is never armed: no fault needs service, not even the reader's own. */
-#include "core/sys.h"
+ * which is never switched on: no fault needs service, not even the reader's own. */
+#include "linux/uffd_reader.h"
+#include "core/base/clock.h"
+#include "core/base/fd.h"
+#include "core/base/sys.h"
 #include "core/base/wakeup.h"
 #include "linux/mappings.h"
-#include "linux/uffd.h"
 
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 
 /* The kernel's ABI, whose header not every C library brings. */
 struct handshake {
@@ -91,7 +94,7 @@ static void close_uffd(void)
 static void *read_events(void *arg)
 {
     struct pollfd fds[] = {{.fd = uffd, .events = POLLIN}, {.fd = stop.fds[0], .events = POLLIN}};
-    (void)fabosd__thread_name("fabosd-memmon");
+    (void)prctl(PR_SET_NAME, "fabosd-memmon", 0L, 0L, 0L);
     for (;;) {
         if (syscall(SYS_ppoll, fds, FABOSD__COUNT(fds), NULL, NULL, 0L) < 0) {
             if (errno == EINTR || errno == ENOMEM)
@@ -179,7 +182,7 @@ static int start_reader(void)
 {
     sigset_t all;
     sigset_t before;
-    int rc = fabosd__wakeup_channel(stop.fds);
+    int rc = fabosd__wakeup_open_ends(stop.fds);
     if (rc != 0)
         return rc;
     rc = fabosd__fd_avoid_stdio(&stop.fds[0]);

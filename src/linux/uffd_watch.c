@@ -1,9 +1,10 @@
 /* Registering whole mappings. Exact ranges would split them, which uses up the process's share of
  * mappings and makes mremap() fail. A mapping stays registered until it goes or the reader stops,
  * so ending one watch can never blind another. */
+#include "linux/uffd_watch.h"
 #include "core/base/ranges.h"
 #include "linux/mappings.h"
-#include "linux/uffd.h"
+#include "linux/uffd_reader.h"
 
 #include <stdlib.h>
 

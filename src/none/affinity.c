@@ -1,5 +1,5 @@
 /* For an OS that cannot bind threads. */
-#include "core/sys.h"
+#include "core/bind/sys.h"
 
 #include <errno.h>
 
@@ -24,30 +24,18 @@ int fabosd__affinity_limit(struct fabosd_cpuset *out, pid_t tid)
     return -ENOSYS;
 }
 
-int fabosd__thread_ids(pid_t **out, pid_t pid)
-{
-    (void)out;
-    (void)pid;
-    return -ENOSYS;
-}
-
-int fabosd_cpus_online(struct fabosd_cpuset *out)
+int fabosd__online_cpus(struct fabosd_cpuset *out)
 {
     (void)out;
     return -ENOSYS;
 }
 
-pid_t fabosd_current_tid(void)
+int fabosd__own_cpu(void)
 {
     return -ENOSYS;
 }
 
-int fabosd_current_cpu(void)
-{
-    return -ENOSYS;
-}
-
-int fabosd_current_node(void)
+int fabosd__own_node(void)
 {
     return -ENOSYS;
 }

@@ -1,22 +1,7 @@
 /* For an OS whose huge pages are out of reach. */
-#include "core/sys.h"
+#include "core/pages/sys.h"
 
 #include <errno.h>
-
-int fabosd_page_sizes(size_t *sizes, int max)
-{
-    if (max > 0)
-        sizes[0] = fabosd_page_size();
-    return 1;
-}
-
-/* NOLINTNEXTLINE(readability-non-const-parameter): an output, where the OS has one */
-int fabosd_page_size_at(size_t *out, const void *addr)
-{
-    (void)out;
-    (void)addr;
-    return -ENOSYS;
-}
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): an output, where the OS has one */
 int fabosd__reserved_page_size(size_t *size)
@@ -52,23 +37,4 @@ int fabosd__transparent_advise(void *addr, size_t size, bool wanted)
     (void)addr;
     (void)size;
     return wanted ? -ENOSYS : 0;
-}
-
-size_t fabosd__shm_huge_size(void)
-{
-    return 0;
-}
-
-int fabosd__shm_make_huge(int fd, void *addr, size_t size)
-{
-    (void)fd;
-    (void)addr;
-    (void)size;
-    return -ENOSYS;
-}
-
-void fabosd__shm_prefault(void *addr, size_t size)
-{
-    (void)addr;
-    (void)size;
 }

@@ -1,5 +1,5 @@
 /* POSIX has no way to ask for a link's speed. */
-#include "core/sys.h"
+#include "core/wire/sys.h"
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the seam's signature */
 int fabosd__link_speed(int64_t *out, const struct ifaddrs *link)

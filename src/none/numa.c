@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-int fabosd_mem_nodes_allowed(struct fabosd_cpuset *out)
+int fabosd__numa_allowed(struct fabosd_cpuset *out)
 {
     (void)out;
     return -ENOSYS;

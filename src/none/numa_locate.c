@@ -1,9 +1,9 @@
 /* For an OS that does not tell where pages are. */
-#include <fabosd.h>
+#include "topo/numa_sys.h"
 
 #include <errno.h>
 
-int fabosd_mem_locate(struct fabosd_mem_usage *out, const void *addr, size_t size)
+int fabosd__numa_locate(struct fabosd_mem_usage *out, const void *addr, size_t size)
 {
     (void)out;
     (void)addr;
@@ -11,7 +11,7 @@ int fabosd_mem_locate(struct fabosd_mem_usage *out, const void *addr, size_t siz
     return -ENOSYS;
 }
 
-int fabosd_mem_locate_process(struct fabosd_mem_usage *out, pid_t pid)
+int fabosd__numa_locate_process(struct fabosd_mem_usage *out, pid_t pid)
 {
     (void)out;
     (void)pid;

@@ -1,5 +1,5 @@
 /* For an OS that cannot reach the memory of a running process. */
-#include "core/sys.h"
+#include "core/peer/sys.h"
 
 #include <errno.h>
 

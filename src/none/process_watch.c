@@ -1,5 +1,5 @@
 /* POSIX tells only a parent of a process's death. */
-#include "core/sys.h"
+#include "core/peer/sys.h"
 
 #include <errno.h>
 

@@ -1,5 +1,5 @@
 /* For an OS that lists a new thread as soon as it has its binding. */
-#include "core/sys.h"
+#include "core/bind/sys.h"
 
 int64_t fabosd__thread_busy_ns(pid_t pid, pid_t tid)
 {

@@ -1,5 +1,5 @@
-/* POSIX has no way to name or list threads. */
-#include "core/sys.h"
+/* For an OS that cannot list threads. */
+#include "core/bind/sys.h"
 
 #include <errno.h>
 
@@ -7,11 +7,5 @@ int fabosd__thread_facts(struct fabosd_thread_info **out, pid_t pid)
 {
     (void)out;
     (void)pid;
-    return -ENOSYS;
-}
-
-int fabosd__thread_name(const char *name)
-{
-    (void)name;
     return -ENOSYS;
 }

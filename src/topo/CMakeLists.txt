@@ -1,8 +1,4 @@
-set(packages Hwloc)
-if(FABOSD_OS STREQUAL "linux")
-  list(APPEND packages Numa)
-endif()
-foreach(package IN LISTS packages)
+foreach(package IN LISTS FABOSD_TOPO_PACKAGES)
   find_package(${package})
   if(NOT ${package}_FOUND)
     message(STATUS
@@ -13,19 +9,10 @@ foreach(package IN LISTS packages)
 endforeach()
 
 fabosd_archive(fabosd-topo topo
-  devices.c load.c numa.c snapshot.c snapshot_devices.c source.c topo.c
+  devices.c load.c open.c snapshot.c snapshot_devices.c source.c topo.c
+  numa.c numa_query.c
   plan.c plan_devices.c plan_place.c plan_report.c
-  select.c select_parse.c select_term.c)
+  select.c select_parse.c select_term.c
+  ${FABOSD_LAYER_SOURCES_topo})
 target_link_libraries(fabosd-topo PUBLIC fabosd PRIVATE ${libraries})
 target_compile_definitions(fabosd-topo PRIVATE FABOSD_HWLOC_READS_SYSFS=$<PLATFORM_ID:Linux>)
-set_target_properties(fabosd-topo PROPERTIES FABOSD_PACKAGES "${packages}")
-
-if(FABOSD_OS STREQUAL "linux")
-  target_sources(fabosd-topo PRIVATE ../linux/numa.c ../linux/numa_locate.c ../linux/topo_facts.c)
-elseif(FABOSD_OS STREQUAL "freebsd")
-  target_sources(fabosd-topo PRIVATE
-    ../freebsd/numa.c ../none/numa_locate.c ../none/topo_facts.c)
-else()
-  target_sources(fabosd-topo PRIVATE
-    ../none/numa.c ../none/numa_locate.c ../none/topo_facts.c)
-endif()

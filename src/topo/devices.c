@@ -1,4 +1,5 @@
 /* Finding devices by position and by name. */
+#include "topo/devices.h"
 #include "core/base/text.h"
 #include "topo/adapter.h"
 

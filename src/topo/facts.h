@@ -1,5 +1,5 @@
-/* What an OS knows about this machine better than hwloc. The build picks the implementation. Each
- * call fails where the OS does not tell, and hwloc's word then stands. */
+/* The seam of feature "topology-facts", under the rules of core/base/sys.h: what an OS knows about
+ * this machine better than hwloc. Where a call fails, the library keeps what hwloc says. */
 #ifndef FABOSD_TOPO_FACTS_H
 #define FABOSD_TOPO_FACTS_H
 

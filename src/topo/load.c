@@ -3,18 +3,18 @@
 
 #include <hwloc/plugins.h>
 
-static void shun(hwloc_topology_t hwloc, const char *component)
+static void exclude(hwloc_topology_t hwloc, const char *component)
 {
     /* This fails only for a component that hwloc was built without. */
     (void)hwloc_topology_set_components(hwloc, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, component);
 }
 
-static void shun_the_needless(hwloc_topology_t hwloc)
+static void exclude_needless_components(hwloc_topology_t hwloc)
 {
-    shun(hwloc, "gl"); /* connects to X servers */
+    exclude(hwloc, "gl"); /* connects to X servers */
     if (FABOSD_HWLOC_READS_SYSFS) {
-        shun(hwloc, "x86"); /* runs the calling thread on every CPU */
-        shun(hwloc, "pci"); /* adds only vendor names, and leaks memory */
+        exclude(hwloc, "x86"); /* runs the calling thread on every CPU */
+        exclude(hwloc, "pci"); /* adds only vendor names, and leaks memory */
     }
 }
 
@@ -23,15 +23,15 @@ static void shun_the_needless(hwloc_topology_t hwloc)
 static int ignore_other_machines(hwloc_topology_t hwloc)
 {
     static struct hwloc_disc_component idle = {.name = "fabosd"};
-    shun(hwloc, "xml");
-    shun(hwloc, "synthetic");
+    exclude(hwloc, "xml");
+    exclude(hwloc, "synthetic");
     struct hwloc_backend *backend = hwloc_backend_alloc(hwloc, &idle);
     return backend != NULL ? hwloc_backend_enable(backend) : -1;
 }
 
 static int load_this_machine(hwloc_topology_t hwloc, struct fabosd_error *err)
 {
-    shun_the_needless(hwloc);
+    exclude_needless_components(hwloc);
     if (ignore_other_machines(hwloc) != 0 || hwloc_topology_load(hwloc) != 0) {
         const int rc = fabosd__errno();
         return FABOSD__FAIL(err, rc, 0, "hwloc cannot discover this machine: %s",

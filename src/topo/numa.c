@@ -1,6 +1,7 @@
 /* NUMA policies: which nodes may be asked for, and what becomes of a refusal. */
 #include "core/base/log.h"
 #include "core/base/message.h"
+#include "core/cpuset/listed.h"
 #include "core/pages/policy.h"
 #include "topo/numa_sys.h"
 
@@ -59,7 +60,7 @@ static int check_nodes(const struct policy *policy, struct fabosd_error *err)
 {
     struct fabosd_cpuset allowed;
     struct fabosd_cpuset missing = policy->nodes;
-    const int rc = fabosd_mem_nodes_allowed(&allowed);
+    const int rc = fabosd__numa_allowed(&allowed);
     if (rc != 0)
         return explain_refusal(policy, rc, err);
     if (!focus_outside(&missing, &allowed))

@@ -1,20 +1,31 @@
-/* The seam for NUMA policies, under the rules of core/sys.h. The OS also supplies
- * fabosd_mem_nodes_allowed() and the fabosd_mem_locate*() calls. */
-#ifndef FABOSD_NUMA_SYS_H
-#define FABOSD_NUMA_SYS_H
+/* The seam of NUMA policies, under the rules of core/base/sys.h. */
+#ifndef FABOSD_TOPO_NUMA_SYS_H
+#define FABOSD_TOPO_NUMA_SYS_H
 
 #include <fabosd.h>
 
-/* The machine's nodes, and those of them that have memory. */
+/* ---- Feature "numa-policies" ---- */
+
+/* Finds the machine's nodes, and those of them that have memory. */
 int fabosd__numa_nodes(struct fabosd_cpuset *existing, struct fabosd_cpuset *with_memory);
 
-/* These two take nodes below FABOSD_MEM_NODE_MAX. Faced with some that are not allowed, they may
- * drop them silently or refuse with -ENXIO. -ENOTSUP if the OS cannot do this mode here. */
+/* Finds the nodes that have memory and that the calling thread's cpuset allows. */
+int fabosd__numa_allowed(struct fabosd_cpuset *out);
 
+/* Sets the calling thread's policy. All nodes are below FABOSD_MEM_NODE_MAX. If some are not
+ * allowed, it may either drop them silently or refuse with -ENXIO. It returns -ENOTSUP if the OS
+ * cannot do this mode with these nodes. */
 int fabosd__numa_set_thread(enum fabosd_mem_mode mode, const struct fabosd_cpuset *nodes);
 
-/* For a range as core/pages/policy.h describes it. The thread's policy is the same afterwards. */
+/* Does the same for a new mapping, as core/pages/policy.h describes it. The thread's own policy is
+ * the same afterwards. */
 int fabosd__numa_set_range(enum fabosd_mem_mode mode, const struct fabosd_cpuset *nodes, void *addr,
                            size_t size, enum fabosd_backing backing);
+
+/* ---- Feature "numa-locating" ---- */
+
+/* These have the contracts of fabosd_mem_locate() and fabosd_mem_locate_process(). */
+int fabosd__numa_locate(struct fabosd_mem_usage *out, const void *addr, size_t size);
+int fabosd__numa_locate_process(struct fabosd_mem_usage *out, pid_t pid);
 
 #endif

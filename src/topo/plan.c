@@ -1,4 +1,5 @@
 /* Makes a plan: checks the request, surveys the cores, seats the ranks and numbers them. */
+#include "core/cpuset/listed.h"
 #include "topo/planner.h"
 
 #include <stdlib.h>

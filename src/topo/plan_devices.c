@@ -1,5 +1,6 @@
 /* The devices that a plan shares out, and the cores local to each. */
 #include "core/base/text.h"
+#include "topo/devices.h"
 #include "topo/planner.h"
 
 #include <stdlib.h>

@@ -1,4 +1,5 @@
 /* Turns seats into the caller's plan, and says where it falls short. */
+#include "core/cpuset/listed.h"
 #include "topo/planner.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* The planner's working state. Sets of cores hold positions in `cores`. */
-#ifndef FABOSD_TOPO_PLAN_H
-#define FABOSD_TOPO_PLAN_H
+#ifndef FABOSD_TOPO_PLANNER_H
+#define FABOSD_TOPO_PLANNER_H
 
 #include "topo/topo.h"
 

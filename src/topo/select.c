@@ -1,4 +1,5 @@
 /* From a text to CPUs: unites its terms, confines them, and applies the options. */
+#include "core/cpuset/listed.h"
 #include "topo/selection.h"
 
 #include <stdlib.h>

@@ -1,4 +1,6 @@
 /* What one term of a selector means. */
+#include "core/cpuset/listed.h"
+#include "topo/devices.h"
 #include "topo/facts.h"
 #include "topo/selection.h"
 

@@ -1,6 +1,6 @@
 /* Selectors: a text is a union of terms, and a term is steps between dots. */
-#ifndef FABOSD_TOPO_SELECT_H
-#define FABOSD_TOPO_SELECT_H
+#ifndef FABOSD_TOPO_SELECTION_H
+#define FABOSD_TOPO_SELECTION_H
 
 #include "topo/topo.h"
 

@@ -56,14 +56,6 @@ const struct fabosd__object *fabosd__object(const struct fabosd_topo *topo,
 /* Of the nodes that hold any of `cpus`, the smallest, and of equal ones the lowest; or -1. */
 int fabosd__home_node(const struct fabosd_topo *topo, const struct fabosd_cpuset *cpus);
 
-/* Discovers the devices if that is still to do. */
-int fabosd__devices(const struct fabosd__devices **out, struct fabosd_topo *topo,
-                    struct fabosd_error *err);
-
-/* Finds the device named by the `length` bytes at `offset` of `text`. */
-int fabosd__device_named(const struct fabosd__device **out, struct fabosd_topo *topo,
-                         const char *text, size_t offset, size_t length, struct fabosd_error *err);
-
 /* What "all" means unless the caller says. With NULL, it loads nothing and may be -ENOSYS. */
 int fabosd__inherited(struct fabosd_cpuset *out, const struct fabosd_topo *topo /* or NULL */,
                       struct fabosd_error *err);

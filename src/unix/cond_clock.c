@@ -1,5 +1,6 @@
 /* Timed condition waits that ignore the wall clock. */
-#include "core/sys.h"
+#include "core/base/clock.h"
+#include "core/base/sys.h"
 #include "core/base/util.h"
 
 #ifdef FABOSD_HAVE_PTHREAD_CONDATTR_SETCLOCK

@@ -1,4 +1,4 @@
-#include "core/sys.h"
+#include "core/base/sys.h"
 #include "core/base/util.h"
 
 #include <sys/random.h>

@@ -1,5 +1,5 @@
 /* The environment, unless it comes from someone less privileged. */
-#include "core/sys.h"
+#include "core/base/sys.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 /* Listeners in the file system. A socket's file outlives its owner, so a lock on a second file
  * decides who has the name. */
-#include "core/sys.h"
+#include "core/base/fd.h"
 #include "core/base/util.h"
-#include "unix/channel.h"
+#include "core/peer/sys.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -11,18 +11,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct fabosd__channel_address fabosd__channel_address(const char *name)
+struct fabosd__listener_address fabosd__listener_address(const char *name)
 {
-    struct fabosd__channel_address address = {.local.sun_family = AF_UNIX,
-                                              .size = sizeof address.local};
+    struct fabosd__listener_address address = {.local.sun_family = AF_UNIX,
+                                               .size = sizeof address.local};
     (void)snprintf(address.local.sun_path, sizeof address.local.sun_path, "/tmp/fabosd-%lu-%s.sock",
                    (unsigned long)geteuid(), name);
     return address;
 }
 
-static struct sockaddr_un lock_of(const struct fabosd_listener *listener)
+static struct sockaddr_un lock_of(const struct fabosd__listener_claim *claim)
 {
-    struct sockaddr_un lock = listener->address.local;
+    struct sockaddr_un lock = claim->address.local;
     memcpy(strrchr(lock.sun_path, '.'), ".lock", sizeof ".lock");
     return lock;
 }
@@ -41,9 +41,9 @@ static int take_lock(int fd, const char *path)
     return held.st_uid == geteuid() ? 0 : -EADDRINUSE;
 }
 
-int fabosd__channel_claim(struct fabosd_listener *listener)
+int fabosd__listener_claim(struct fabosd__listener_claim *claim)
 {
-    const struct sockaddr_un lock = lock_of(listener);
+    const struct sockaddr_un lock = lock_of(claim);
     int rc;
     do {
         int fd =
@@ -52,23 +52,23 @@ int fabosd__channel_claim(struct fabosd_listener *listener)
         if (rc == 0)
             rc = take_lock(fd, lock.sun_path);
         if (rc == 0)
-            listener->lock_fd = fd;
+            claim->lock_fd = fd;
         else if (fd >= 0)
             (void)close(fd);
     } while (rc == -ESTALE || rc == -EINTR);
     if (rc == 0) {
-        listener->creator = getpid();
-        (void)unlink(listener->address.local.sun_path);
+        claim->creator = getpid();
+        (void)unlink(claim->address.local.sun_path);
     }
     return rc;
 }
 
-void fabosd__channel_release(struct fabosd_listener *listener)
+void fabosd__listener_unclaim(const struct fabosd__listener_claim *claim)
 {
-    if (listener->creator == getpid()) {
-        const struct sockaddr_un lock = lock_of(listener);
-        (void)unlink(listener->address.local.sun_path);
+    if (claim->creator == getpid()) {
+        const struct sockaddr_un lock = lock_of(claim);
+        (void)unlink(claim->address.local.sun_path);
         (void)unlink(lock.sun_path);
     }
-    (void)close(listener->lock_fd);
+    (void)close(claim->lock_fd);
 }

@@ -1,6 +1,7 @@
 /* The poll(2) poller. The waiter sleeps on its own copy of the table. */
-#include "core/sys.h"
+#include "core/base/clock.h"
 #include "core/base/util.h"
+#include "core/pollset/sys.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -21,7 +22,7 @@ struct fabosd__poller {
     struct copy *copy;
     uint64_t copied_index;
     size_t count;
-    size_t cursor; /* where reporting goes on, so that all get their turn */
+    size_t cursor; /* where reporting goes on, so that none starves */
     int unreported;
     bool exposed;
 };
@@ -77,7 +78,7 @@ static int poll_change(struct fabosd__poller *poller, int fd, uint32_t events)
     const struct fabosd__poll_slot *slot = &poller->table->slots[fd];
     if (events != 0 && slot->registered && !fabosd__is_pollable(fd))
         return -EBADF;
-    const size_t needed = poller->table->armed_count + 2; /* with `fd` and the wakeup */
+    const size_t needed = poller->table->active_count + 2; /* with `fd` and the wakeup */
     if (events == 0 || slot->events != 0 || needed <= poller->capacity)
         return 0;
     struct copy *larger = new_copy(needed + needed / 8 + 32);
@@ -105,12 +106,12 @@ static void poll_prepare(struct fabosd__poller *poller, bool exposed)
     uint32_t *tags = tags_of(poller->copy);
     fds[0] = (struct pollfd){.fd = poller->wake_fd, .events = POLLIN};
     tags[0] = 0;
-    for (size_t i = 1; i <= table->armed_count; i++) {
-        const int fd = table->armed[i - 1];
+    for (size_t i = 1; i <= table->active_count; i++) {
+        const int fd = table->active[i - 1];
         fds[i] = (struct pollfd){.fd = fd, .events = fabosd__to_poll(table->slots[fd].events)};
         tags[i] = table->slots[fd].tag;
     }
-    poller->count = table->armed_count + 1;
+    poller->count = table->active_count + 1;
     poller->copied_index = table->change_index;
 }
 
@@ -168,7 +169,7 @@ static int poll_wait(struct fabosd__poller *poller, struct fabosd__poll_report *
     if (ready < 0)
         return ready == -EINTR ? 0 : ready;
     poller->unreported = ready;
-    if (ready <= max) /* all get their turn anyway, and one pass finds them */
+    if (ready <= max) /* all are reported anyway, and one pass finds them */
         poller->cursor = 0;
     return poll_more(poller, reports, max);
 }

@@ -1,7 +1,7 @@
 /* Shared memory on plain POSIX, which has neither a proof of life nor a way to name an object after
  * making it. Nothing is reclaimed here, so removers do not race over stale names either. */
-#include "core/sys.h"
 #include "core/base/util.h"
+#include "core/shm/sys.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -41,8 +41,8 @@ int fabosd__shm_make(struct fabosd__shm_object *out, const char *path, mode_t mo
     return 0;
 }
 
-int fabosd__shm_shape(struct fabosd__shm_object *object, off_t length, const void *tail,
-                      size_t size)
+int fabosd__shm_set_length(struct fabosd__shm_object *object, off_t length, const void *tail,
+                           size_t size)
 {
     /* Where a write can grow the object, length and tail appear together. */
     const off_t offset = length - (off_t)size;
@@ -81,28 +81,17 @@ void fabosd__shm_release(struct fabosd__shm_object *object, bool abandoned)
     (void)close(object->fd);
 }
 
-int fabosd__shm_maker_lives(int fd, enum fabosd__shm_proof proof)
+int fabosd__shm_creator_lives(int fd, enum fabosd__shm_proof proof)
 {
     (void)fd;
     (void)proof;
     return -ENOTSUP;
 }
 
-int fabosd__shm_unlink(const char *path, int fd)
+int fabosd__shm_remove_name(const char *path, int fd)
 {
     const int rc = fabosd__shm_check_name(path, fd);
     if (rc != 0 || shm_unlink(path) == 0)
         return rc;
     return errno == EPERM ? -EACCES : fabosd__errno();
-}
-
-int fabosd__shm_names(fabosd__shm_name_visit *visit, void *arg)
-{
-    (void)visit;
-    (void)arg;
-    return -ENOSYS;
-}
-
-void fabosd__shm_sweep(void)
-{
 }

@@ -1,7 +1,7 @@
 /* Reading and writing a few bytes of shared memory. System calls come first, because through a
  * mapping a shrunk or full object answers with SIGBUS. */
-#include "core/sys.h"
 #include "core/base/util.h"
+#include "core/shm/sys.h"
 
 #include <string.h>
 #include <sys/mman.h>

@@ -1,6 +1,6 @@
 /* Reaching shared memory through shm_open(3). */
-#include "core/sys.h"
 #include "core/base/util.h"
+#include "core/shm/sys.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -17,7 +17,7 @@ static int open_with(const char *path, int flags)
 
 /* Where names are files, a FIFO would block us; where they are not, O_NONBLOCK may be refused.
  * With a valid name and plain flags, EINVAL is glibc's word for a directory. */
-int fabosd__shm_open(const char *path, bool writable)
+int fabosd__shm_open_existing(const char *path, bool writable)
 {
     const int access = writable ? O_RDWR : O_RDONLY;
     int fd = open_with(path, access | O_NONBLOCK);
@@ -28,7 +28,7 @@ int fabosd__shm_open(const char *path, bool writable)
 
 int fabosd__shm_check_name(const char *path, int fd)
 {
-    const int named = fabosd__shm_open(path, false);
+    const int named = fabosd__shm_open_existing(path, false);
     if (named < 0)
         return named;
     struct stat ours;

@@ -1,7 +1,6 @@
 /* Reserving the space of shared memory that lives in a file system. */
-#include "core/sys.h"
+#include "unix/shm_reserve.h"
 #include "core/base/util.h"
-#include "unix/unix.h"
 
 #include <fcntl.h>
 #include <sys/statvfs.h>

@@ -1,6 +1,7 @@
 /* New sockets, as the library wants its descriptors. */
+#include "core/base/fd.h"
+#include "core/base/sys.h"
 #include "core/base/util.h"
-#include "unix/unix.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>

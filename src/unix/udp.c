@@ -1,9 +1,11 @@
 /* A UDP socket that answers from the address at which it was asked. */
 #define __APPLE_USE_RFC_3542 /* NOLINT(bugprone-reserved-identifier,cert-dcl*): IPV6_PKTINFO */
 
+#include "core/base/sys.h"
+#include "core/base/util.h"
 #include "core/wire/sys.h"
-#include "unix/unix.h"
 
+#include <string.h>
 #include <sys/uio.h>
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "core/sys.h"
+#include "core/base/sys.h"
 #include "core/base/util.h"
 
 #include <fcntl.h>
@@ -6,14 +6,14 @@
 
 #ifdef FABOSD_HAVE_PIPE2
 
-int fabosd__wakeup_channel(int fds[2])
+int fabosd__wakeup_open_ends(int fds[2])
 {
     return fabosd__check(pipe2(fds, O_CLOEXEC | O_NONBLOCK));
 }
 
 #else /* A fork and exec in another thread can slip in before the flags are set. */
 
-int fabosd__wakeup_channel(int fds[2])
+int fabosd__wakeup_open_ends(int fds[2])
 {
     if (pipe(fds) != 0)
         return fabosd__errno();

@@ -1,12 +1,13 @@
 /* The clock, and the arithmetic that every timeout and size goes through. */
+#include "core/base/clock.h"
 #include "core/base/util.h"
 #include "support/test.h"
 
 #include <limits.h>
 
-TEST(os_name_is_one_of_the_layers)
+TEST(os_name_is_that_of_the_layer)
 {
-    CHECK(os_is("linux") || os_is("freebsd") || os_is("generic"));
+    CHECK_STR(fabosd_os_name(), layer_name());
 }
 
 TEST(clock_is_the_monotonic_one_in_nanoseconds)

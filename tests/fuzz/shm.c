@@ -11,7 +11,7 @@
 struct input {
     uint64_t size, inode;
     uint32_t creator;
-    uint8_t marks, proof, zero[30];
+    uint8_t flags, proof, zero[30];
     uint32_t version;
     uint8_t magic[8];
 
@@ -35,8 +35,8 @@ static int expected_result(const struct input *in, bool original, uint64_t *size
     *size = le64toh(in->size);
     if (*size == 0 || *size > in->data_length)
         return -EBADMSG;
-    const bool published = in->marks & 2;
-    const bool kept = published && (in->marks & 4);
+    const bool published = in->flags & 2;
+    const bool kept = published && (in->flags & 4);
     if (!kept && original && in->proof == 1)
         return -EOWNERDEAD;
     return published ? 0 : -ENOENT;

@@ -1,6 +1,6 @@
 /* Format version 1. Released programs speak these bytes, so they never change. */
-#include "core/wire/siphash.h"
 #include "core/wire/format.h"
+#include "core/wire/siphash.h"
 #include "node.h"
 
 #include <stdio.h>
@@ -19,7 +19,7 @@ TEST(golden_bytes_of_every_field)
     const struct fabosd__wire_message message = {.type = FABOSD__REQUEST,
                                                  .reason = 0x7f,
                                                  .tag = 0x0102030405060708,
-                                                 .life = 0x1112131415161718,
+                                                 .incarnation = 0x1112131415161718,
                                                  .sender = 0x2122232425262728,
                                                  .receiver = 0xf1f2f3f4f5f6f7f8,
                                                  .sequence = 0x81424344,

@@ -54,6 +54,19 @@ static const char *field(const json_t *object, const char *key, const char *othe
     return text != NULL ? text : otherwise;
 }
 
+/* The features of the OS layer, as its layer.cmake states them. */
+static void print_built_in(void)
+{
+    static const char label[] = "Built in     ";
+    const char *name = &FABOSD_LAYER_HAS[1];
+    int column = printf("\n%s%s", label, *name == ',' ? " none" : "") - 1;
+    for (int length; (length = (int)strcspn(name, ",")) > 0; name += length + 1) {
+        if (column + length + 2 > 80)
+            column = printf("\n%*s", (int)strlen(label), "") - 1;
+        column += printf(" %.*s%s", length, name, name[length + 1] != '\0' ? "," : "");
+    }
+}
+
 static void print_report(const json_t *report)
 {
     const json_t *cpus = json_object_get(report, "cpus");
@@ -67,6 +80,7 @@ static void print_report(const json_t *report)
     json_array_foreach (json_object_get(report, "page_sizes"), i, item)
         printf("%s %s", i > 0 ? "," : "", size_text((uint64_t)json_integer_value(item)));
 
+    print_built_in();
     puts("\n\nFeatures");
     json_array_foreach (json_object_get(report, "features"), i, item) {
         const char *detail = field(item, "detail", "");

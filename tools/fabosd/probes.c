@@ -247,9 +247,7 @@ static const char *monitor_obstacle(enum fabosd_memmon_backend backend, int rc)
     const bool hooks = backend == FABOSD_MEMMON_HOOKS;
     switch (rc) {
     case -ENOSYS:
-        return !hooks && strcmp(fabosd_os_name(), "linux") == 0
-                   ? "built in, but the kernel has no userfaultfd for user mode"
-                   : "not built in";
+        return "built in, but the kernel has no userfaultfd for user mode";
     case -EPERM:
         return "built in, but forbidden, as by a container's seccomp profile";
     case -ENOENT:
@@ -309,14 +307,25 @@ static const struct feature {
     {"memmon-manual", probe_monitor, FABOSD_MEMMON_MANUAL},
 };
 
+/* A feature here that has the name of one in src/features.cmake is tried only if it is built in. */
+static int try_feature(const struct feature *feature, char detail[DETAIL_SIZE])
+{
+    char item[32];
+    (void)snprintf(item, sizeof item, ",%s,", feature->name);
+    if (strstr(FABOSD_LAYER_LACKS, item) != NULL)
+        return explain(-ENOSYS, detail, "not built in");
+    return feature->try_it(feature->variant, detail);
+}
+
 json_t *probe_features(void)
 {
     json_t *all = allocated(json_array());
     for (size_t i = 0; i < COUNT(features); i++) {
         char detail[DETAIL_SIZE] = "";
-        const int rc = features[i].try_it(features[i].variant, detail);
+        const int rc = try_feature(&features[i], detail);
         if (rc != 0 && detail[0] == '\0')
-            explain(rc, detail, rc == -ENOSYS ? "this OS layer lacks it" : strerror(-rc));
+            explain(rc, detail,
+                    rc == -ENOSYS ? "this system or its layer lacks it" : strerror(-rc));
         append_json(all, json_pack("{ss sb so}", "name", features[i].name, "available", rc == 0,
                                    "detail", text_to_json(detail)));
     }

@@ -1,4 +1,5 @@
 /* The monotonic clock, and pauses measured by it. */
+#include "core/base/clock.h"
 #include "core/base/util.h"
 
 #define FIRST_PAUSE_NS 50000

@@ -1,5 +1,6 @@
 /* Condition variables on the monotonic clock. */
-#include "core/sys.h"
+#include "core/base/clock.h"
+#include "core/base/sys.h"
 #include "core/base/util.h"
 
 #include <stdatomic.h>

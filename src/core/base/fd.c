@@ -1,4 +1,4 @@
-#include "core/sys.h"
+#include "core/base/fd.h"
 #include "core/base/util.h"
 
 #include <fcntl.h>

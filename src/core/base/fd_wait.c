@@ -1,5 +1,6 @@
 /* Waiting for one descriptor. */
-#include "core/sys.h"
+#include "core/base/clock.h"
+#include "core/base/fd.h"
 #include "core/base/util.h"
 
 int fabosd__fd_wait(int fd, short events, int64_t deadline)

@@ -1,4 +1,4 @@
-/* Reading a number or a CPU set from a file. */
+/* Reading a number from a file. */
 #include "core/base/text.h"
 #include "core/base/util.h"
 
@@ -25,23 +25,4 @@ int fabosd_file_read_int(int64_t *out, const char *dir, const char *name)
         return -ERANGE;
     *out = value;
     return 0;
-}
-
-int fabosd_file_read_cpuset(struct fabosd_cpuset *out, const char *dir, const char *name)
-{
-    char *text = NULL;
-    const ssize_t length = fabosd_file_load(&text, dir, name, FABOSD_CPUSET_INPUT_MAX);
-    if (length < 0)
-        return length == -EFBIG ? -E2BIG : (int)length;
-
-    /* A NUL may end the value, but nothing may hide behind it. */
-    int rc = 0;
-    for (size_t i = strlen(text); i < (size_t)length; i++) {
-        if (text[i] != '\0' && text[i] != '\n')
-            rc = -EINVAL;
-    }
-    if (rc == 0)
-        rc = fabosd_cpuset_parse(out, text, NULL);
-    free(text);
-    return rc;
 }

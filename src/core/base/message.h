@@ -17,9 +17,6 @@ struct fabosd__phrase {
     char text[80];
 };
 
-/* A set as a list, or a summary of a long one, or "none". */
-struct fabosd__phrase fabosd__listed(const struct fabosd_cpuset *set);
-
 /* What a negative errno means. */
 struct fabosd__phrase fabosd__cause(int rc);
 

@@ -1,5 +1,5 @@
 /* A table of address ranges that may overlap or repeat. The caller owns the entries and does the
- * locking. No call allocates, and each takes logarithmic time. A leaf module. */
+ * locking. No call allocates, and each takes logarithmic time. */
 #ifndef FABOSD_CORE_RANGES_H
 #define FABOSD_CORE_RANGES_H
 

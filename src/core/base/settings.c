@@ -1,7 +1,8 @@
 /* The table of FABOSD_* environment variables. */
-#include "core/base/log.h"
-#include "core/sys.h"
+#include "core/base/settings.h"
+#include "core/base/sys.h"
 #include "core/base/text.h"
+#include "core/base/util.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* A descriptor that is readable from a signal until the next drain. */
 #include "core/base/wakeup.h"
-#include "core/sys.h"
+#include "core/base/sys.h"
 #include "core/base/util.h"
 
 #include <stdlib.h>
@@ -11,7 +11,7 @@ int fabosd_wakeup_open(struct fabosd_wakeup **out)
     struct fabosd_wakeup *wakeup = malloc(sizeof *wakeup);
     if (wakeup == NULL)
         return -ENOMEM;
-    const int rc = fabosd__wakeup_channel(wakeup->fds);
+    const int rc = fabosd__wakeup_open_ends(wakeup->fds);
     if (rc == 0)
         *out = wakeup;
     else
@@ -47,7 +47,7 @@ int fabosd_wakeup_signal(struct fabosd_wakeup *wakeup)
         rc = write(wakeup->fds[1], &one, sizeof one) < 0 ? -errno : 0;
     } while (rc == -EINTR);
     errno = saved_errno;
-    return rc == -EAGAIN ? 0 : rc; /* a full channel is readable already */
+    return rc == -EAGAIN ? 0 : rc; /* a full pipe is readable already */
 }
 
 int fabosd_wakeup_drain(struct fabosd_wakeup *wakeup)

@@ -4,7 +4,7 @@
 
 #include <fabosd.h>
 
-/* Filled by fabosd__wakeup_channel(). */
+/* Filled by fabosd__wakeup_open_ends(). */
 struct fabosd_wakeup {
     int fds[2];
 };

@@ -1,7 +1,7 @@
 /* Binding one thread, strictly or as far as possible. */
 #include "core/bind/bind.h"
-#include "core/sys.h"
 #include "core/base/util.h"
+#include "core/bind/sys.h"
 
 int fabosd_cpus_bound(struct fabosd_cpuset *out, pid_t tid)
 {
@@ -23,8 +23,8 @@ int fabosd__bind_begin(struct fabosd_bind_report *report, const struct fabosd_cp
 }
 
 /* Notes which of `cpus` are not `available`, and decides whether the rest will do. */
-static int settle_for(struct fabosd_bind_report *report, const struct fabosd_cpuset *cpus,
-                      const struct fabosd_cpuset *available, uint32_t flags)
+static int accept_subset(struct fabosd_bind_report *report, const struct fabosd_cpuset *cpus,
+                         const struct fabosd_cpuset *available, uint32_t flags)
 {
     struct fabosd_cpuset missing;
     fabosd_cpuset_minus(&missing, cpus, available);
@@ -42,7 +42,7 @@ int fabosd__bind_one(struct fabosd_bind_report *report, pid_t tid, const struct 
     struct fabosd_cpuset allowed = *old;
     int rc = fabosd_cpuset_is_subset(cpus, old) ? 0 : fabosd__affinity_limit(&allowed, tid);
     if (rc == 0)
-        rc = settle_for(report, cpus, &allowed, flags);
+        rc = accept_subset(report, cpus, &allowed, flags);
     if (rc != 0)
         return rc;
 
@@ -60,7 +60,7 @@ int fabosd__bind_one(struct fabosd_bind_report *report, pid_t tid, const struct 
         (void)fabosd__affinity_limit(&allowed, tid);
         fabosd_cpuset_minus(&allowed, &allowed, cpus);
         fabosd_cpuset_or(&allowed, &allowed, &got);
-        rc = settle_for(report, cpus, &allowed, flags);
+        rc = accept_subset(report, cpus, &allowed, flags);
     }
     if (rc == 0)
         fabosd_cpuset_or(&report->effective, &report->effective, &got);

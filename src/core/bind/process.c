@@ -1,13 +1,14 @@
 /* Binding every thread of a process, while threads come and go. */
-#include "core/bind/bind.h"
-#include "core/sys.h"
+#include "core/base/clock.h"
 #include "core/base/util.h"
+#include "core/bind/bind.h"
+#include "core/bind/sys.h"
 
 #include <stdlib.h>
 
 enum {
     QUIET_SCANS = 3,    /* in a row, since a listing can miss a thread */
-    BLURRED_SCANS = 32, /* the same, if listed threads keep ending before they are seen */
+    UNMOVED_SCANS = 32, /* the same, if listed threads keep ending before they are seen */
     MAX_SCANS = 256
 };
 
@@ -125,7 +126,7 @@ static int visit_all(struct rebinding *job, thread_action *action)
     int rc = visit_unvisited(job, action);
     int quiet = 0;
     int unmoved = 0;
-    for (int scans = 0; rc == 0 && quiet < QUIET_SCANS && unmoved < BLURRED_SCANS; scans++) {
+    for (int scans = 0; rc == 0 && quiet < QUIET_SCANS && unmoved < UNMOVED_SCANS; scans++) {
         rc = scans < MAX_SCANS ? scan(job) : -EAGAIN;
         if (rc == 0)
             rc = visit_unvisited(job, action);
@@ -166,7 +167,7 @@ static const struct fabosd_cpuset *binding_to_restore(const struct rebinding *jo
     return is_ours ? oldest : &thread->old;
 }
 
-/* Never fails, so that one thread does not keep the others from their turn. */
+/* Never fails, so that one thread does not keep the others from being restored. */
 static int restore(struct rebinding *job, struct thread *thread)
 {
     const struct fabosd_cpuset *wanted = binding_to_restore(job, thread);

@@ -1,5 +1,6 @@
 /* Binding the calling thread from text, with a message for whoever typed it. */
 #include "core/base/message.h"
+#include "core/cpuset/listed.h"
 
 static const char *cause(int rc, const struct fabosd_cpuset *cpus)
 {

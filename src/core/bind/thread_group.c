@@ -1,11 +1,12 @@
 /* Thread groups. Each thread names itself and waits at the gate, where the starter binds it. */
 #include "core/base/log.h"
 #include "core/base/message.h"
-#include "core/sys.h"
+#include "core/bind/sys.h"
 
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* Added to a stack for the gate's own frames and for glibc, which keeps thread-local data there. It
@@ -73,7 +74,7 @@ static void *run_member(void *arg)
 {
     struct member *self = arg;
     struct fabosd_threads *group = self->group;
-    self->tid = fabosd_current_tid();
+    self->tid = fabosd__own_tid();
     self->naming = self->name[0] != '\0' ? fabosd__thread_name(self->name) : 0;
     if (wait_at_gate(group) == GATE_OPEN)
         group->body(group->arg, (int)(self - group->members));

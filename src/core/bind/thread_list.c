@@ -1,8 +1,9 @@
 /* Describing the threads of a process, while they come and go. */
-#include "core/sys.h"
 #include "core/base/util.h"
+#include "core/bind/sys.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static int by_id(const void *a, const void *b)
 {
@@ -11,13 +12,14 @@ static int by_id(const void *a, const void *b)
     return (left->tid > right->tid) - (left->tid < right->tid);
 }
 
-/* Drops the threads that have ended since they were listed, and returns how many remain. */
+/* Drops the threads that have ended since they were listed, and returns how many remain. A binding
+ * that the OS hides, or does not have, stays empty. */
 static int add_bindings(struct fabosd_thread_info *threads, int count)
 {
     int kept = 0;
     for (int i = 0; i < count; i++) {
         const int rc = fabosd__affinity_get(&threads[i].cpus, threads[i].tid);
-        if (rc == 0 || rc == -EPERM || rc == -EACCES)
+        if (rc == 0 || rc == -EPERM || rc == -EACCES || rc == -ENOSYS)
             memmove(&threads[kept++], &threads[i], sizeof *threads);
         else if (rc != -ESRCH)
             return rc;

@@ -25,26 +25,26 @@ struct range {
 
 /* A set whose words from `length` on are not yet written. Most sets end after a few words, and
  * clearing and copying all the others would take longer than parsing. */
-struct draft {
+struct partial {
     size_t length;
     struct fabosd_cpuset set;
 };
 
-static inline void add_bits(struct draft *draft, size_t word, uint64_t bits)
+static inline void add_bits(struct partial *partial, size_t word, uint64_t bits)
 {
-    for (; draft->length < word; draft->length++)
-        draft->set.words[draft->length] = 0;
-    if (draft->length == word)
-        draft->set.words[draft->length++] = bits;
+    for (; partial->length < word; partial->length++)
+        partial->set.words[partial->length] = 0;
+    if (partial->length == word)
+        partial->set.words[partial->length++] = bits;
     else
-        draft->set.words[word] |= bits;
+        partial->set.words[word] |= bits;
 }
 
-static void finish(struct fabosd_cpuset *out, const struct draft *draft)
+static void finish(struct fabosd_cpuset *out, const struct partial *partial)
 {
-    const size_t written = draft->length * sizeof *out->words;
-    memcpy(out->words, draft->set.words, written);
-    memset(out->words + draft->length, 0, sizeof *out - written);
+    const size_t written = partial->length * sizeof *out->words;
+    memcpy(out->words, partial->set.words, written);
+    memset(out->words + partial->length, 0, sizeof *out - written);
 }
 
 FABOSD__PRINTF(3, 4)
@@ -207,7 +207,7 @@ static int take_range(struct scanner *scanner, struct range *range)
 
 /* Adds the CPUs from `first` to `last` that match `pattern`, which starts at `first` and repeats
  * every `period` bits, below 64. Working by words keeps a long text of wide ranges quick. */
-static void add_pattern(struct draft *set, unsigned first, unsigned last, uint64_t pattern,
+static void add_pattern(struct partial *set, unsigned first, unsigned last, uint64_t pattern,
                         unsigned period)
 {
     uint64_t bits = pattern << (first % 64);
@@ -220,7 +220,7 @@ static void add_pattern(struct draft *set, unsigned first, unsigned last, uint64
     add_bits(set, i, bits & (UINT64_MAX >> (63 - last % 64)));
 }
 
-static void add_range(struct draft *set, const struct range *range)
+static void add_range(struct partial *set, const struct range *range)
 {
     if (range->used == range->group) {
         add_pattern(set, (unsigned)range->first, (unsigned)range->last, UINT64_MAX, 1);
@@ -262,7 +262,7 @@ static void hint_at_mask(const struct scanner *scanner, const char *item)
         explain(scanner, item, "CPU numbers are decimal: write 0x or mask: before a mask");
 }
 
-static int parse_list(struct scanner *scanner, struct draft *set)
+static int parse_list(struct scanner *scanner, struct partial *set)
 {
     skip_separators(scanner);
     while (*scanner->at != '\0') {
@@ -284,7 +284,7 @@ static int parse_list(struct scanner *scanner, struct draft *set)
 /* ---- Masks ---- */
 
 /* Takes `digits` hex digits, of which the last stands for the four CPUs from `base`. */
-static int take_word(struct scanner *scanner, size_t digits, size_t base, struct draft *set)
+static int take_word(struct scanner *scanner, size_t digits, size_t base, struct partial *set)
 {
     for (; digits > 0; digits--, scanner->at++) {
         const char c = *scanner->at;
@@ -321,7 +321,7 @@ static int start_word(struct scanner *scanner, bool kernel, bool alone, size_t *
     return 0;
 }
 
-static int parse_mask(struct scanner *scanner, bool kernel, struct draft *set)
+static int parse_mask(struct scanner *scanner, bool kernel, struct partial *set)
 {
     size_t commas = 0;
     for (const char *at = scanner->at; *at != '\0'; at++)
@@ -356,7 +356,7 @@ int fabosd_cpuset_parse(struct fabosd_cpuset *out, const char *text, struct fabo
     scanner.at += fabosd__bom_length(text);
     skip_space(&scanner);
 
-    struct draft parsed;
+    struct partial parsed;
     parsed.length = 0;
     struct scanner ahead = scanner;
     int rc;

@@ -1,4 +1,5 @@
 #include "core/memmon/backend.h"
+#include "core/base/clock.h"
 #include "core/base/log.h"
 #include "core/base/util.h"
 

@@ -1,11 +1,10 @@
 /* The client of libfabosd-hooks.so. A feed has collected the releases below `cursor`, and `settled`
  * is the last count at which it saw none in flight. */
-#include "core/memmon/sys.h"
 #include "core/base/util.h"
+#include "core/memmon/sys.h"
 #include "hooks/shared.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     RING = FABOSD__HOOKS_RING,
@@ -54,10 +53,6 @@ static int prove_munmap(const struct fabosd__hooks *hooks)
 
 static int open_feed(struct fabosd__release_feed *feed, const char **why)
 {
-    if (strcmp(FABOSD_OS_NAME, "generic") == 0) {
-        *why = "it is not built in";
-        return -ENOSYS;
-    }
     const struct fabosd__hooks *hooks =
         mmap(NULL, 0, PROT_NONE, MAP_PRIVATE, FABOSD__HOOKS_FD, FABOSD__HOOKS_VERSION);
     if (hooks == MAP_FAILED) {

@@ -1,7 +1,7 @@
 /* A memory monitor's handle: its watches, and the reports that releases make of them. */
-#include "core/memmon/backend.h"
 #include "core/base/ranges.h"
 #include "core/base/util.h"
+#include "core/memmon/backend.h"
 
 #include <stdlib.h>
 

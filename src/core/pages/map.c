@@ -1,14 +1,8 @@
-/* Small pages, and mappings at an alignment. */
-#include "core/sys.h"
+/* Mapping small pages at an alignment, and touching them. */
+#include "core/pages/map.h"
 #include "core/base/util.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
-
-size_t fabosd_page_size(void)
-{
-    return (size_t)sysconf(_SC_PAGESIZE);
-}
 
 int fabosd__map_aligned(void **out, size_t size, size_t alignment, int protection)
 {

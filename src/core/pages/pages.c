@@ -1,7 +1,8 @@
 /* Anonymous pages: the choice among reserved, transparent and small ones. */
 #include "core/base/log.h"
+#include "core/pages/map.h"
 #include "core/pages/policy.h"
-#include "core/sys.h"
+#include "core/pages/sys.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

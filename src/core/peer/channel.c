@@ -1,6 +1,9 @@
 /* Channels. A signal is one byte, and a segment is one byte with a descriptor. */
-#include "core/sys.h"
+#include "core/base/clock.h"
+#include "core/base/fd.h"
+#include "core/base/sys.h"
 #include "core/base/util.h"
+#include "core/peer/listener.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -8,6 +11,44 @@
 struct fabosd_channel {
     int fd;
 };
+
+/* Returns -EACCES if another user is at the other end. */
+static int check_user(int fd)
+{
+    struct fabosd__socket_user other;
+    const int rc = fabosd__socket_user(&other, fd);
+    return rc == 0 && other.uid != geteuid() ? -EACCES : rc;
+}
+
+static int connect_socket(const char *name)
+{
+    const struct fabosd__listener_address address = fabosd__listener_address(name);
+    const int fd = fabosd__socket_open(AF_UNIX, SOCK_STREAM);
+    if (fd < 0)
+        return fd;
+    int rc = fabosd__check(connect(fd, (const struct sockaddr *)&address.local, address.size));
+    if (rc == 0)
+        rc = check_user(fd);
+    if (rc == 0)
+        return fd;
+    (void)close(fd);
+    return rc == -ENOENT ? -ECONNREFUSED : rc;
+}
+
+static int accept_socket(const struct fabosd_listener *listener)
+{
+    for (;;) {
+        const int fd = fabosd__socket_accept(listener->fd);
+        if (fd == -ECONNABORTED || fd == -EINTR)
+            continue;
+        const int rc = fd < 0 ? 0 : check_user(fd);
+        if (rc == 0)
+            return fd;
+        (void)close(fd);
+        if (rc != -EACCES && rc != -ENOTCONN) /* the BSDs forget who has hung up already */
+            return rc;
+    }
+}
 
 /* Takes over `channel`, which was allocated first so that a lack of memory loses no connection. */
 static int finish(struct fabosd_channel **out, struct fabosd_channel *channel, int fd)
@@ -23,17 +64,17 @@ static int finish(struct fabosd_channel **out, struct fabosd_channel *channel, i
 
 int fabosd_channel_connect(struct fabosd_channel **out, const char *name)
 {
-    const int rc = fabosd__channel_check_name(name);
+    const int rc = fabosd__listener_check_name(name);
     if (rc != 0)
         return rc;
     struct fabosd_channel *channel = malloc(sizeof *channel);
-    return channel != NULL ? finish(out, channel, fabosd__channel_dial(name)) : -ENOMEM;
+    return channel != NULL ? finish(out, channel, connect_socket(name)) : -ENOMEM;
 }
 
 int fabosd_channel_accept(struct fabosd_channel **out, struct fabosd_listener *listener)
 {
     struct fabosd_channel *channel = malloc(sizeof *channel);
-    return channel != NULL ? finish(out, channel, fabosd__channel_answer(listener)) : -ENOMEM;
+    return channel != NULL ? finish(out, channel, accept_socket(listener)) : -ENOMEM;
 }
 
 void fabosd_channel_close(struct fabosd_channel *channel)
@@ -51,8 +92,10 @@ int fabosd_channel_fd(const struct fabosd_channel *channel)
 int fabosd_channel_peer(struct fabosd_peer **out, const struct fabosd_channel *channel)
 {
     struct fabosd_peer *peer = NULL;
-    const pid_t pid = fabosd__channel_pid(channel->fd);
-    int rc = pid < 0 ? pid : fabosd_peer_open(&peer, pid);
+    struct fabosd__socket_user other;
+    int rc = fabosd__socket_user(&other, channel->fd);
+    if (rc == 0)
+        rc = other.pid < 0 ? -ENOSYS : fabosd_peer_open(&peer, other.pid);
     if (rc != 0)
         return rc;
     /* The id of a process that has hung up may be another's by now. */
@@ -83,7 +126,7 @@ static int translate(ssize_t result)
 int fabosd_channel_send_shm(struct fabosd_channel *channel, const struct fabosd_shm *shm)
 {
     const int fd = fabosd_shm_fd(shm);
-    return translate(fabosd_fds_send(channel->fd, "", 1, &fd, 1, 0));
+    return translate(fabosd__rights_send(channel->fd, "", 1, &fd, 1, 0));
 }
 
 int fabosd_channel_receive_shm(struct fabosd_shm **out, struct fabosd_channel *channel,
@@ -92,7 +135,7 @@ int fabosd_channel_receive_shm(struct fabosd_shm **out, struct fabosd_channel *c
     char byte;
     int fd = -1;
     int count = 1;
-    int rc = translate(fabosd_fds_receive(channel->fd, &byte, 1, &fd, &count, 0));
+    int rc = translate(fabosd__rights_receive(channel->fd, &byte, 1, &fd, &count, 0));
     if (rc != 0)
         return rc;
     if (count == 0)
@@ -104,7 +147,7 @@ int fabosd_channel_receive_shm(struct fabosd_shm **out, struct fabosd_channel *c
 
 int fabosd_channel_signal(struct fabosd_channel *channel)
 {
-    const int rc = translate(fabosd_fds_send(channel->fd, "", 1, NULL, 0, 0));
+    const int rc = translate(fabosd__rights_send(channel->fd, "", 1, NULL, 0, 0));
     return rc == -EAGAIN ? 0 : rc; /* a full channel is readable already */
 }
 
@@ -114,7 +157,7 @@ int fabosd_channel_drain(struct fabosd_channel *channel)
         char bytes[256];
         int count = 0;
         const int rc =
-            translate(fabosd_fds_receive(channel->fd, bytes, sizeof bytes, NULL, &count, 0));
+            translate(fabosd__rights_receive(channel->fd, bytes, sizeof bytes, NULL, &count, 0));
         if (rc == -ECONNRESET || rc == -EBADMSG)
             return rc;
         if (rc != 0) /* a passing failure must not hide a signal that has been taken */

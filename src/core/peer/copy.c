@@ -1,6 +1,7 @@
 /* Copying from and to another process. The OS knows it only by an id that may have been reused. */
 #include "core/base/message.h"
 #include "core/peer/peer.h"
+#include "core/peer/sys.h"
 
 static int copy(const struct fabosd_peer *peer, char *local, uint64_t remote, size_t size,
                 bool writing)

@@ -1,14 +1,14 @@
-/* The sockets under channels: listening, connecting and accepting on Unix stream sockets. */
+/* Listeners: Unix stream sockets that hold a name. */
+#include "core/peer/listener.h"
+#include "core/base/sys.h"
 #include "core/base/util.h"
-#include "unix/channel.h"
-#include "unix/unix.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-int fabosd__channel_check_name(const char *name)
+int fabosd__listener_check_name(const char *name)
 {
     if (name[0] == '\0' || strchr(name, '/') != NULL)
         return -EINVAL;
@@ -18,27 +18,27 @@ int fabosd__channel_check_name(const char *name)
 /* Listens at `listener->name`. */
 static int start(struct fabosd_listener *listener)
 {
-    listener->address = fabosd__channel_address(listener->name);
-    int rc = fabosd__channel_claim(listener);
+    listener->claim.address = fabosd__listener_address(listener->name);
+    int rc = fabosd__listener_claim(&listener->claim);
     if (rc != 0)
         return rc;
-    const struct sockaddr *address = (const struct sockaddr *)&listener->address.local;
+    const struct sockaddr *address = (const struct sockaddr *)&listener->claim.address.local;
     listener->fd = fabosd__socket_open(AF_UNIX, SOCK_STREAM);
     if (listener->fd < 0) {
         rc = listener->fd;
-    } else if (bind(listener->fd, address, listener->address.size) != 0 ||
+    } else if (bind(listener->fd, address, listener->claim.address.size) != 0 ||
                listen(listener->fd, SOMAXCONN) != 0) {
         rc = fabosd__errno();
         (void)close(listener->fd);
     }
     if (rc != 0)
-        fabosd__channel_release(listener);
+        fabosd__listener_unclaim(&listener->claim);
     return rc;
 }
 
 int fabosd_listener_open(struct fabosd_listener **out, const char *name)
 {
-    int rc = name != NULL ? fabosd__channel_check_name(name) : 0;
+    int rc = name != NULL ? fabosd__listener_check_name(name) : 0;
     if (rc != 0)
         return rc;
     struct fabosd_listener *listener = calloc(1, sizeof *listener);
@@ -63,7 +63,7 @@ void fabosd_listener_close(struct fabosd_listener *listener)
 {
     if (listener != NULL) {
         (void)close(listener->fd);
-        fabosd__channel_release(listener);
+        fabosd__listener_unclaim(&listener->claim);
     }
     free(listener);
 }
@@ -76,34 +76,4 @@ const char *fabosd_listener_name(const struct fabosd_listener *listener)
 int fabosd_listener_fd(const struct fabosd_listener *listener)
 {
     return listener->fd;
-}
-
-int fabosd__channel_dial(const char *name)
-{
-    const struct fabosd__channel_address address = fabosd__channel_address(name);
-    const int fd = fabosd__socket_open(AF_UNIX, SOCK_STREAM);
-    if (fd < 0)
-        return fd;
-    int rc = fabosd__check(connect(fd, (const struct sockaddr *)&address.local, address.size));
-    if (rc == 0)
-        rc = fabosd__channel_check_user(fd);
-    if (rc == 0)
-        return fd;
-    (void)close(fd);
-    return rc == -ENOENT ? -ECONNREFUSED : rc;
-}
-
-int fabosd__channel_answer(const struct fabosd_listener *listener)
-{
-    for (;;) {
-        const int fd = fabosd__socket_accept(listener->fd);
-        if (fd == -ECONNABORTED || fd == -EINTR)
-            continue;
-        const int rc = fd < 0 ? 0 : fabosd__channel_check_user(fd);
-        if (rc == 0)
-            return fd;
-        (void)close(fd);
-        if (rc != -EACCES && rc != -ENOTCONN) /* the BSDs forget who has hung up already */
-            return rc;
-    }
 }

@@ -1,5 +1,8 @@
 /* A handle on another process. */
 #include "core/peer/peer.h"
+#include "core/base/clock.h"
+#include "core/base/fd.h"
+#include "core/peer/sys.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -2,7 +2,6 @@
 #ifndef FABOSD_CORE_PEER_H
 #define FABOSD_CORE_PEER_H
 
-#include "core/sys.h"
 #include "core/base/util.h"
 
 struct fabosd_peer {

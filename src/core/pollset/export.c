@@ -1,6 +1,6 @@
 /* Letting another event loop wait for a pollset: the nested descriptor and the snapshot. */
-#include "core/pollset/set.h"
 #include "core/base/util.h"
+#include "core/pollset/pollset.h"
 
 /* From now on every wake signals; one that came before must be made up for. */
 static void expose(struct fabosd_pollset *set, enum fabosd__pollset_state how)
@@ -14,8 +14,8 @@ static void expose(struct fabosd_pollset *set, enum fabosd__pollset_state how)
 
 static bool all_are_open(const struct fabosd__poll_table *table)
 {
-    for (size_t i = 0; i < table->armed_count; i++) {
-        if (!fabosd__is_pollable(table->armed[i]))
+    for (size_t i = 0; i < table->active_count; i++) {
+        if (!fabosd__is_pollable(table->active[i]))
             return false;
     }
     return true;
@@ -24,8 +24,8 @@ static bool all_are_open(const struct fabosd__poll_table *table)
 static int fill_mirror(struct fabosd_pollset *mirror, const struct fabosd_pollset *set)
 {
     int rc = fabosd__pollset_watch(mirror, set->wakeup.fds[0], FABOSD_IN);
-    for (size_t i = 0; i < set->table.armed_count && rc == 0; i++) {
-        const int fd = set->table.armed[i];
+    for (size_t i = 0; i < set->table.active_count && rc == 0; i++) {
+        const int fd = set->table.active[i];
         rc = fabosd__pollset_watch(mirror, fd, set->table.slots[fd].events);
     }
     return rc;
@@ -74,11 +74,11 @@ int fabosd_pollset_snapshot(struct fabosd_pollset *set, struct pollfd *fds, int 
         return -EINVAL;
     fabosd__pollset_lock(set);
     const struct fabosd__poll_table *table = &set->table;
-    const int count = (int)table->armed_count + 1;
+    const int count = (int)table->active_count + 1;
     if (count <= max) {
         fds[0] = (struct pollfd){.fd = set->wakeup.fds[0], .events = POLLIN};
         for (int i = 1; i < count; i++) {
-            const int fd = table->armed[i - 1];
+            const int fd = table->active[i - 1];
             fds[i] = (struct pollfd){.fd = fd, .events = fabosd__to_poll(table->slots[fd].events)};
         }
         if (change_index != NULL)

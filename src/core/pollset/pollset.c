@@ -1,6 +1,8 @@
 /* A pollset's life and its registrations. */
-#include "core/pollset/set.h"
+#include "core/pollset/pollset.h"
 #include "core/base/log.h"
+#include "core/base/sys.h"
+#include "core/pollset/spin.h"
 
 #include <stdlib.h>
 
@@ -59,7 +61,7 @@ int fabosd_pollset_open(struct fabosd_pollset **out, const struct fabosd_pollset
     rc = -pthread_mutex_init(&set->mutex, NULL);
     if (rc != 0)
         goto free_set;
-    rc = fabosd__wakeup_channel(set->wakeup.fds);
+    rc = fabosd__wakeup_open_ends(set->wakeup.fds);
     if (rc != 0)
         goto destroy_mutex;
     rc = ops->open(&set->poller, &set->table, set->wakeup.fds[0]);

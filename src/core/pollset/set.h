@@ -1,9 +1,10 @@
-/* The pollset's state, shared by its files. */
-#ifndef FABOSD_CORE_POLLSET_H
-#define FABOSD_CORE_POLLSET_H
+/* A pollset's state and its lock, which all files of this folder share. */
+#ifndef FABOSD_CORE_POLLSET_SET_H
+#define FABOSD_CORE_POLLSET_SET_H
 
-#include "core/pollset/table.h"
 #include "core/base/wakeup.h"
+#include "core/pollset/sys.h"
+#include "core/pollset/table.h"
 
 enum fabosd__pollset_waiter {
     FABOSD__NOBODY,
@@ -68,14 +69,5 @@ static inline void fabosd__pollset_assert_locked(const struct fabosd_pollset *se
     if (set->lock.assert_locked != NULL)
         set->lock.assert_locked(set->lock.arg);
 }
-
-/* Makes an open descriptor's slot ask for `events`, in the poller and the table. Lock held. */
-int fabosd__pollset_watch(struct fabosd_pollset *set, int fd, uint32_t events);
-
-/* Makes a doorbell for the calling thread and arms it. The caller is the opener or the waiter. */
-int fabosd__pollset_start_spinning(struct fabosd_pollset *set);
-
-/* For the waiter of a set that wants a doorbell, after a wait of timeout 0 that found nothing. */
-void fabosd__pollset_note_empty_wait(struct fabosd_pollset *set);
 
 #endif

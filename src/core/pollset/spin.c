@@ -1,6 +1,5 @@
-/* When a spinning pollset arms its doorbell. */
+#include "core/pollset/spin.h"
 #include "core/base/log.h"
-#include "core/pollset/set.h"
 #include "core/base/util.h"
 
 /* In empty waits in a row. Arming costs as much as ten of them, and a new doorbell hundreds. */

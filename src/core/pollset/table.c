@@ -15,31 +15,31 @@ static size_t grown(size_t old, size_t needed)
 static int grow_slots(struct fabosd__poll_table *table, size_t count)
 {
     struct fabosd__poll_slot *old = table->slots;
-    struct fabosd__poll_slot *slots = calloc(count, sizeof *slots + sizeof *table->notes);
+    struct fabosd__poll_slot *slots = calloc(count, sizeof *slots + sizeof *table->extras);
     if (slots == NULL)
         return -ENOMEM;
-    struct fabosd__poll_note *notes = (void *)(slots + count);
+    struct fabosd__poll_extra *extras = (void *)(slots + count);
     if (old != NULL) {
         memcpy(slots, old, table->slot_count * sizeof *slots);
-        memcpy(notes, table->notes, table->slot_count * sizeof *notes);
+        memcpy(extras, table->extras, table->slot_count * sizeof *extras);
     }
     table->slots = slots;
-    table->notes = notes;
+    table->extras = extras;
     table->slot_count = count;
     free(old);
     return 0;
 }
 
-static int grow_armed(struct fabosd__poll_table *table, size_t capacity)
+static int grow_active(struct fabosd__poll_table *table, size_t capacity)
 {
-    int *old = table->armed;
-    int *armed = calloc(capacity, sizeof *armed);
-    if (armed == NULL)
+    int *old = table->active;
+    int *active = calloc(capacity, sizeof *active);
+    if (active == NULL)
         return -ENOMEM;
     if (old != NULL)
-        memcpy(armed, old, table->armed_count * sizeof *armed);
-    table->armed = armed;
-    table->armed_capacity = capacity;
+        memcpy(active, old, table->active_count * sizeof *active);
+    table->active = active;
+    table->active_capacity = capacity;
     free(old);
     return 0;
 }
@@ -49,24 +49,24 @@ int fabosd__poll_reserve(struct fabosd__poll_table *table, int fd)
     const size_t needed = (size_t)fd + 1;
     if (needed > table->slot_count && grow_slots(table, grown(table->slot_count, needed)) != 0)
         return -ENOMEM;
-    if (table->slots[fd].events == 0 && table->armed_count == table->armed_capacity)
-        return grow_armed(table, grown(table->armed_count, table->armed_count + 1));
+    if (table->slots[fd].events == 0 && table->active_count == table->active_capacity)
+        return grow_active(table, grown(table->active_count, table->active_count + 1));
     return 0;
 }
 
 void fabosd__poll_record(struct fabosd__poll_table *table, int fd, uint32_t events)
 {
     struct fabosd__poll_slot *slot = &table->slots[fd];
-    struct fabosd__poll_note *note = &table->notes[fd];
+    struct fabosd__poll_extra *extra = &table->extras[fd];
     if (slot->events == 0) {
-        note->position = (uint32_t)table->armed_count;
-        table->armed[table->armed_count++] = fd;
+        extra->active_index = (uint32_t)table->active_count;
+        table->active[table->active_count++] = fd;
     } else if (events == 0) {
-        const int last = table->armed[--table->armed_count];
-        table->armed[note->position] = last;
-        table->notes[last].position = note->position;
+        const int last = table->active[--table->active_count];
+        table->active[extra->active_index] = last;
+        table->extras[last].active_index = extra->active_index;
         slot->tag++;
-        note->aux = 0;
+        extra->poller_data = 0;
     }
     slot->events = (uint8_t)events;
     table->change_index++;
@@ -75,5 +75,5 @@ void fabosd__poll_record(struct fabosd__poll_table *table, int fd, uint32_t even
 void fabosd__poll_free(struct fabosd__poll_table *table)
 {
     free(table->slots);
-    free(table->armed);
+    free(table->active);
 }

@@ -2,7 +2,7 @@
 #ifndef FABOSD_CORE_POLL_TABLE_H
 #define FABOSD_CORE_POLL_TABLE_H
 
-#include "core/sys.h"
+#include "core/pollset/sys.h"
 
 /* The slot of a registered descriptor, or NULL. */
 static inline struct fabosd__poll_slot *fabosd__poll_find(const struct fabosd__poll_table *table,
@@ -11,7 +11,7 @@ static inline struct fabosd__poll_slot *fabosd__poll_find(const struct fabosd__p
     return (size_t)fd < table->slot_count && table->slots[fd].registered ? &table->slots[fd] : NULL;
 }
 
-/* Makes room for `fd` to be registered and armed. */
+/* Makes room for `fd` to be registered and to ask for events. */
 int fabosd__poll_reserve(struct fabosd__poll_table *table, int fd);
 
 /* Records new events for `fd`, which has room. */

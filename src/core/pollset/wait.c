@@ -1,6 +1,8 @@
 /* Waiting on a pollset, and waking the waiter. */
-#include "core/pollset/set.h"
+#include "core/base/clock.h"
 #include "core/base/util.h"
+#include "core/pollset/set.h"
+#include "core/pollset/spin.h"
 
 /* What one wait has gathered. */
 struct harvest {
@@ -24,14 +26,14 @@ int fabosd_pollset_wake(struct fabosd_pollset *set)
 static void store_event(struct harvest *harvest, struct fabosd__poll_slot *slot, int fd,
                         uint32_t events)
 {
-    if (slot->turn < harvest->count && harvest->events[slot->turn].fd == fd) {
-        struct fabosd_event *earlier = &harvest->events[slot->turn];
+    if (slot->event_index < harvest->count && harvest->events[slot->event_index].fd == fd) {
+        struct fabosd_event *earlier = &harvest->events[slot->event_index];
         harvest->lapped |= (earlier->events | events) == earlier->events;
         earlier->events |= events;
         return;
     }
-    if (slot->turn != harvest->count) /* a lone event leaves the cache line clean */
-        slot->turn = (uint16_t)harvest->count;
+    if (slot->event_index != harvest->count) /* a lone event leaves the cache line clean */
+        slot->event_index = (uint16_t)harvest->count;
     harvest->events[harvest->count++] = (struct fabosd_event){slot->context, fd, events};
 }
 
@@ -145,9 +147,9 @@ static int wait_until(struct fabosd_pollset *set, struct harvest *harvest, int64
     }
 }
 
-/* Ends the caller's turn as waiter. Out of line, so that an idle wait needs no stack frame, and
- * flat, because a processor that guards against speculation mispredicts each return after a system
- * call. */
+/* The caller is no longer the waiter afterwards. Out of line, so that an idle wait needs no stack
+ * frame, and flat, because a processor that guards against speculation mispredicts each return
+ * after a system call. */
 __attribute__((noinline, flatten)) static int
 ask_poller(struct fabosd_pollset *set, struct fabosd_event *events, int max, int64_t timeout_ns)
 {

@@ -1,6 +1,9 @@
 /* Attaching a segment that exists, or soon will. */
-#include "core/shm/shm.h"
+#include "core/shm/attach.h"
+#include "core/base/clock.h"
+#include "core/base/fd.h"
 #include "core/base/util.h"
+#include "core/shm/shm.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -24,7 +27,7 @@ static int check_usable(const struct fabosd__shm_facts *facts, const struct fabo
 }
 
 /* Whether the segment that gave this error may still become usable itself. */
-static bool may_ripen(int rc, const struct fabosd__shm_facts *facts)
+static bool may_become_usable(int rc, const struct fabosd__shm_facts *facts)
 {
     return rc == -ENOENT || (rc == -ERANGE && facts->info.state == FABOSD_SHM_FOREIGN);
 }
@@ -96,7 +99,7 @@ int fabosd_shm_attach(struct fabosd_shm **out, const char *name, const struct fa
     struct fabosd__shm_facts facts;
     do {
         rc = fabosd__shm_try_attach(out, &facts, path, opts);
-    } while ((rc == -EOWNERDEAD || may_ripen(rc, &facts)) && fabosd__backoff(&backoff));
+    } while ((rc == -EOWNERDEAD || may_become_usable(rc, &facts)) && fabosd__backoff(&backoff));
     return rc;
 }
 
@@ -114,7 +117,7 @@ int fabosd_shm_attach_fd(struct fabosd_shm **out, int fd, const struct fabosd_sh
             rc = fabosd__shm_check_user(&facts, "passed by descriptor", opts->flags);
         if (rc != 0)
             return rc;
-    } while (may_ripen(check_usable(&facts, opts), &facts) && fabosd__backoff(&backoff));
+    } while (may_become_usable(check_usable(&facts, opts), &facts) && fabosd__backoff(&backoff));
 
     const int own = fcntl(fd, F_DUPFD_CLOEXEC, 0);
     return own < 0 ? fabosd__errno() : adopt(out, own, &facts, opts);

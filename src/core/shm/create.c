@@ -1,7 +1,10 @@
 /* Creating a segment. The name is claimed before any space is reserved, so that of many racing
  * creators only the winner spends memory. */
+#include "core/base/fd.h"
 #include "core/base/log.h"
 #include "core/pages/policy.h"
+#include "core/pages/sys.h"
+#include "core/shm/inspect.h"
 #include "core/shm/shm.h"
 
 #include <stdlib.h>
@@ -20,7 +23,7 @@ static int reclaim(const char *path, uint32_t flags)
 
     int rc = -EEXIST;
     if (facts.info.state == FABOSD_SHM_STALE && facts.info.uid == geteuid())
-        rc = fabosd__shm_unlink(path, fd);
+        rc = fabosd__shm_remove_name(path, fd);
     if (rc == 0)
         fabosd__log(FABOSD_LOG_INFO, 0, "reclaimed stale shared memory %s", path);
     (void)close(fd);
@@ -44,7 +47,7 @@ static int lay_out(struct fabosd_shm *shm, size_t unit)
     return 0;
 }
 
-static int stamp(struct fabosd_shm *shm)
+static int write_trailer(struct fabosd_shm *shm)
 {
     struct stat status;
     if (fstat(shm->object.fd, &status) != 0)
@@ -57,8 +60,8 @@ static int stamp(struct fabosd_shm *shm)
     };
     uint8_t bytes[FABOSD__TRAILER_SIZE];
     fabosd__trailer_encode(bytes, &trailer);
-    return fabosd__shm_shape(&shm->object, shm->trailer_at + FABOSD__TRAILER_SIZE, bytes,
-                             sizeof bytes);
+    return fabosd__shm_set_length(&shm->object, shm->trailer_at + FABOSD__TRAILER_SIZE, bytes,
+                                  sizeof bytes);
 }
 
 /* Makes an unfinished segment and gives it the name. */
@@ -73,7 +76,7 @@ static int claim(struct fabosd_shm *shm, const struct fabosd_shm_opts *opts)
     if (rc == 0)
         rc = fabosd__fd_avoid_stdio(&shm->object.fd);
     if (rc == 0)
-        rc = stamp(shm);
+        rc = write_trailer(shm);
     if (rc == 0 && path != NULL)
         rc = fabosd__shm_link(&shm->object, path);
     if (rc != 0) {
@@ -101,18 +104,18 @@ static int claim_free_name(struct fabosd_shm *shm, const struct fabosd_shm_opts 
     return -EEXIST;
 }
 
-static int add_marks(struct fabosd_shm *shm, unsigned added)
+static int add_flags(struct fabosd_shm *shm, unsigned added)
 {
-    const uint8_t marks = (uint8_t)(shm->marks | added);
+    const uint8_t flags = (uint8_t)(shm->trailer_flags | added);
     atomic_thread_fence(memory_order_release);
     const int rc =
-        fabosd__shm_write(shm->object.fd, &marks, 1, shm->trailer_at + FABOSD__TRAILER_MARKS_AT);
+        fabosd__shm_write(shm->object.fd, &flags, 1, shm->trailer_at + FABOSD__TRAILER_FLAGS_AT);
     if (rc == 0)
-        shm->marks = marks;
+        shm->trailer_flags = flags;
     return rc;
 }
 
-/* These two return the mark that they earned, 0 after a fallback, or an error. */
+/* These two return the flag that they earned, 0 after a fallback, or an error. */
 
 static int make_huge(struct fabosd_shm *shm, const struct fabosd_shm_opts *opts)
 {
@@ -120,7 +123,7 @@ static int make_huge(struct fabosd_shm *shm, const struct fabosd_shm_opts *opts)
     if (opts->huge == FABOSD_HUGE_REQUIRE && rc <= 0)
         return rc == 0 ? -ENOSYS : rc;
     if (rc >= 0)
-        return FABOSD__MARK_HUGE;
+        return FABOSD__TRAILER_HUGE;
     fabosd__log(FABOSD_LOG_INFO, rc, "no huge pages for shared memory %s", shm->path);
     return 0;
 }
@@ -129,7 +132,7 @@ static int reserve(struct fabosd_shm *shm, const struct fabosd_shm_opts *opts)
 {
     const int rc = fabosd__shm_reserve(shm->object.fd, (off_t)shm->mapped);
     if (rc == 0)
-        return FABOSD__MARK_RESERVED;
+        return FABOSD__TRAILER_RESERVED;
     if (rc != -ENOTSUP || (opts->flags & FABOSD_SHM_REQUIRE_RESERVED))
         return rc;
     fabosd__log(FABOSD_LOG_INFO, rc, "the space of shared memory %s is not reserved", shm->path);
@@ -150,10 +153,10 @@ static int build(struct fabosd_shm *shm, size_t huge_size, const struct fabosd_s
     const int reserved = reserve(shm, opts);
     if (reserved < 0)
         return reserved;
-    return add_marks(shm, FABOSD__MARK_BUILT | (unsigned)(huge | reserved) |
-                              (placed ? FABOSD__MARK_PLACED : 0U) |
-                              (opts->flags & FABOSD_SHM_KEEP ? FABOSD__MARK_KEEP : 0U) |
-                              (opts->flags & FABOSD_SHM_HOLD ? 0U : FABOSD__MARK_PUBLISHED));
+    return add_flags(shm, FABOSD__TRAILER_BUILT | (unsigned)(huge | reserved) |
+                              (placed ? FABOSD__TRAILER_PLACED : 0U) |
+                              (opts->flags & FABOSD_SHM_KEEP ? FABOSD__TRAILER_KEEP : 0U) |
+                              (opts->flags & FABOSD_SHM_HOLD ? 0U : FABOSD__TRAILER_PUBLISHED));
 }
 
 /* The huge page size to aim for, or 0. Only REQUIRE rounds a small segment up to one. */
@@ -195,8 +198,8 @@ int fabosd_shm_create(struct fabosd_shm **out, const char *name, size_t size,
         return rc;
     }
     /* Last, so that no attacher waits for it. */
-    if (shm->marks & FABOSD__MARK_RESERVED)
-        fabosd__shm_prefault(shm->addr, shm->mapped);
+    if (shm->trailer_flags & FABOSD__TRAILER_RESERVED)
+        fabosd__pages_prefault(shm->addr, shm->mapped);
     *out = shm;
     return 0;
 }
@@ -205,5 +208,5 @@ int fabosd_shm_publish(struct fabosd_shm *shm)
 {
     if (!shm->created || !fabosd__shm_made_here(&shm->object))
         return -EPERM;
-    return add_marks(shm, FABOSD__MARK_PUBLISHED);
+    return add_flags(shm, FABOSD__TRAILER_PUBLISHED);
 }

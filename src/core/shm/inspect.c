@@ -1,4 +1,4 @@
-/* Telling what state a segment is in. */
+#include "core/shm/inspect.h"
 #include "core/base/log.h"
 #include "core/shm/shm.h"
 
@@ -16,22 +16,22 @@ static int read_trailer(struct fabosd__trailer *out, int fd, const struct stat *
     return fabosd__trailer_decode(out, bytes, (uint64_t)status->st_size);
 }
 
-/* An owner may publish and leave at any moment, so marks count only if read after the probe. */
+/* An owner may publish and leave at any moment, so flags count only if read after the probe. */
 static int probe_owner(struct fabosd__shm_facts *facts, struct fabosd__trailer *trailer, int fd,
                        const struct stat *status)
 {
     if (trailer->inode != (uint64_t)status->st_ino)
         return 0;
-    facts->owner = fabosd__shm_maker_lives(fd, (enum fabosd__shm_proof)trailer->proof);
+    facts->owner = fabosd__shm_creator_lives(fd, (enum fabosd__shm_proof)trailer->proof);
     if (facts->owner == 0 || facts->owner == -ENOENT)
         return read_trailer(trailer, fd, status);
     return facts->owner > 0 || facts->owner == -ENOTSUP ? 0 : facts->owner;
 }
 
-static enum fabosd_shm_state state_of(uint8_t marks, int owner)
+static enum fabosd_shm_state state_of(uint8_t flags, int owner)
 {
-    const bool published = (marks & FABOSD__MARK_PUBLISHED) != 0;
-    if (published && (marks & FABOSD__MARK_KEEP))
+    const bool published = (flags & FABOSD__TRAILER_PUBLISHED) != 0;
+    if (published && (flags & FABOSD__TRAILER_KEEP))
         return FABOSD_SHM_KEPT;
     if (owner == 0)
         return FABOSD_SHM_STALE;
@@ -68,14 +68,14 @@ int fabosd__shm_inspect(struct fabosd__shm_facts *out, int fd)
         rc = probe_owner(&facts, &trailer, fd, &status);
 
     if (rc == 0) {
-        facts.info.state = state_of(trailer.marks, facts.owner);
+        facts.info.state = state_of(trailer.flags, facts.owner);
         facts.info.size = trailer.size;
         facts.info.creator = (pid_t)trailer.creator;
-        facts.info.reserved = (trailer.marks & FABOSD__MARK_RESERVED) != 0;
-        facts.info.placed = (trailer.marks & FABOSD__MARK_PLACED) != 0;
-        if (trailer.marks & FABOSD__MARK_HUGE)
+        facts.info.reserved = (trailer.flags & FABOSD__TRAILER_RESERVED) != 0;
+        facts.info.placed = (trailer.flags & FABOSD__TRAILER_PLACED) != 0;
+        if (trailer.flags & FABOSD__TRAILER_HUGE)
             facts.info.backing = FABOSD_BACKING_TRANSPARENT;
-        facts.building = !(trailer.marks & FABOSD__MARK_BUILT);
+        facts.building = !(trailer.flags & FABOSD__TRAILER_BUILT);
     } else if (rc == -ENOMSG) {
         facts.building = status.st_size == 0 || fabosd__shm_is_draft(&status);
         facts.info.state = facts.building ? FABOSD_SHM_UNFINISHED : FABOSD_SHM_FOREIGN;
@@ -100,7 +100,7 @@ int fabosd__shm_check_user(const struct fabosd__shm_facts *facts, const char *pa
 
 int fabosd__shm_find(struct fabosd__shm_facts *facts, const char *path, uint32_t flags)
 {
-    const int fd = fabosd__shm_open(path, !(flags & FABOSD_SHM_READONLY));
+    const int fd = fabosd__shm_open_existing(path, !(flags & FABOSD_SHM_READONLY));
     if (fd == -EACCES)
         fabosd__log(FABOSD_LOG_WARN, 0,
                     "shared memory %s belongs to another user, or its mode forbids this", path);

@@ -1,5 +1,6 @@
 /* Listing and removing segments by name. */
 #include "core/base/log.h"
+#include "core/shm/inspect.h"
 #include "core/shm/shm.h"
 
 #include <unistd.h>
@@ -28,7 +29,7 @@ int fabosd_shm_remove(const char *name, uint32_t flags)
         return fd;
     const bool unowned =
         facts.info.state == FABOSD_SHM_KEPT || facts.info.state == FABOSD_SHM_STALE;
-    rc = unowned || (flags & FABOSD_SHM_FORCE) ? fabosd__shm_unlink(path, fd) : -EBUSY;
+    rc = unowned || (flags & FABOSD_SHM_FORCE) ? fabosd__shm_remove_name(path, fd) : -EBUSY;
     (void)close(fd);
     return rc;
 }
@@ -36,7 +37,7 @@ int fabosd_shm_remove(const char *name, uint32_t flags)
 /* Returns 1 if the segment is one to visit, 0 if not. */
 static int examine(const struct walk *walk, const char *path, struct fabosd__shm_facts *facts)
 {
-    const int fd = fabosd__shm_open(path, false);
+    const int fd = fabosd__shm_open_existing(path, false);
     if (fd < 0)
         return fd == -EACCES ? !walk->clean : fd;
     int rc = fabosd__shm_inspect(facts, fd);
@@ -44,7 +45,7 @@ static int examine(const struct walk *walk, const char *path, struct fabosd__shm
         rc = 1;
     } else if (rc == 0 && facts->info.state == FABOSD_SHM_STALE &&
                (facts->info.uid == geteuid() || (walk->flags & FABOSD_SHM_ANY_USER))) {
-        rc = fabosd__shm_unlink(path, fd);
+        rc = fabosd__shm_remove_name(path, fd);
         rc = rc == 0 ? 1 : rc == -EACCES ? 0 : rc;
     }
     (void)close(fd);

@@ -1,6 +1,8 @@
 /* Create-or-attach. */
-#include "core/shm/shm.h"
+#include "core/base/clock.h"
 #include "core/base/util.h"
+#include "core/shm/attach.h"
+#include "core/shm/shm.h"
 
 #include <unistd.h>
 

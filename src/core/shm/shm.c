@@ -1,6 +1,8 @@
 /* Names, options and handles of shared memory. */
 #include "core/shm/shm.h"
 #include "core/base/log.h"
+#include "core/pages/map.h"
+#include "core/pages/sys.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -68,7 +70,7 @@ int fabosd_shm_unlink(struct fabosd_shm *shm)
         return -EPERM;
     if (!atomic_exchange(&shm->named, false))
         return 0;
-    const int rc = fabosd__shm_unlink(shm->path, shm->object.fd);
+    const int rc = fabosd__shm_remove_name(shm->path, shm->object.fd);
     if (rc == 0 || rc == -ENOENT)
         return 0;
     atomic_store(&shm->named, true);
@@ -82,8 +84,8 @@ void fabosd_shm_close(struct fabosd_shm *shm)
     if (shm->addr != NULL)
         (void)munmap(shm->addr, shm->mapped);
     if (shm->created) {
-        const unsigned kept = FABOSD__MARK_KEEP | FABOSD__MARK_PUBLISHED;
-        const bool abandoned = (shm->marks & kept) != kept && fabosd_shm_unlink(shm) != 0;
+        const unsigned kept = FABOSD__TRAILER_KEEP | FABOSD__TRAILER_PUBLISHED;
+        const bool abandoned = (shm->trailer_flags & kept) != kept && fabosd_shm_unlink(shm) != 0;
         fabosd__shm_release(&shm->object, abandoned);
     } else {
         (void)close(shm->object.fd);

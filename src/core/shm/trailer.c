@@ -38,7 +38,7 @@ void fabosd__trailer_encode(uint8_t bytes[FABOSD__TRAILER_SIZE],
     store(bytes + SIZE_AT, 8, trailer->size);
     store(bytes + INODE_AT, 8, trailer->inode);
     store(bytes + CREATOR_AT, 4, trailer->creator);
-    bytes[FABOSD__TRAILER_MARKS_AT] = trailer->marks;
+    bytes[FABOSD__TRAILER_FLAGS_AT] = trailer->flags;
     bytes[PROOF_AT] = trailer->proof;
     store(bytes + VERSION_AT, 4, VERSION);
     memcpy(bytes + MAGIC_AT, magic, sizeof magic);
@@ -58,7 +58,7 @@ int fabosd__trailer_decode(struct fabosd__trailer *out, const uint8_t bytes[FABO
         .size = size,
         .inode = load(bytes + INODE_AT, 8),
         .creator = (uint32_t)load(bytes + CREATOR_AT, 4) & INT32_MAX,
-        .marks = bytes[FABOSD__TRAILER_MARKS_AT],
+        .flags = bytes[FABOSD__TRAILER_FLAGS_AT],
         .proof = bytes[PROOF_AT],
     };
     return 0;

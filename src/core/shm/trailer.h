@@ -2,28 +2,30 @@
 #ifndef FABOSD_CORE_SHM_TRAILER_H
 #define FABOSD_CORE_SHM_TRAILER_H
 
-#include "core/sys.h"
+#include "core/shm/sys.h"
+
+#include <fabosd.h>
 
 enum {
     FABOSD__TRAILER_SIZE = 64,
-    FABOSD__TRAILER_MARKS_AT = 20 /* the one byte that changes, so that no reader sees a mix */
+    FABOSD__TRAILER_FLAGS_AT = 20 /* the one byte that changes, so that no reader sees a mix */
 };
 
-/* Marks are only ever added. */
-enum fabosd__shm_mark {
-    FABOSD__MARK_BUILT = 1 << 0, /* create has finished */
-    FABOSD__MARK_PUBLISHED = 1 << 1,
-    FABOSD__MARK_KEEP = 1 << 2,
-    FABOSD__MARK_RESERVED = 1 << 3,
-    FABOSD__MARK_HUGE = 1 << 4,
-    FABOSD__MARK_PLACED = 1 << 5
+/* Flags are only ever added. */
+enum fabosd__trailer_flag {
+    FABOSD__TRAILER_BUILT = 1 << 0, /* create has finished */
+    FABOSD__TRAILER_PUBLISHED = 1 << 1,
+    FABOSD__TRAILER_KEEP = 1 << 2,
+    FABOSD__TRAILER_RESERVED = 1 << 3,
+    FABOSD__TRAILER_HUGE = 1 << 4,
+    FABOSD__TRAILER_PLACED = 1 << 5
 };
 
 struct fabosd__trailer {
     uint64_t size;
     uint64_t inode; /* differs in a copy, which nobody holds a proof for */
     uint32_t creator;
-    uint8_t marks;
+    uint8_t flags;
     uint8_t proof; /* enum fabosd__shm_proof, or a kind from a later version */
 };
 

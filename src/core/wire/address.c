@@ -1,7 +1,9 @@
 /* Socket addresses to and from bytes that mean the same on every OS. */
-#include "core/wire/sys.h"
+#include "core/wire/address.h"
 
 #include <arpa/inet.h>
+#include <errno.h>
+#include <string.h>
 
 enum {
     PORT_AT = 1,

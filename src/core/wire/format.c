@@ -33,7 +33,7 @@ size_t fabosd__wire_encode(uint8_t out[FABOSD_WIRE_DATAGRAM_MAX],
     put(&at, message->type, 1);
     put(&at, message->reason, 1);
     put(&at, message->tag, 8);
-    put(&at, message->life, 8);
+    put(&at, message->incarnation, 8);
     put(&at, message->sender, 8);
     put(&at, message->receiver, 8);
     put(&at, message->sequence, 4);
@@ -68,7 +68,7 @@ int fabosd__wire_decode(struct fabosd__wire_message *out, const uint8_t *datagra
     message.type = (enum fabosd__wire_type)take(&at, 1);
     message.reason = (uint8_t)take(&at, 1);
     message.tag = take(&at, 8);
-    message.life = take(&at, 8);
+    message.incarnation = take(&at, 8);
     message.sender = take(&at, 8);
     message.receiver = take(&at, 8);
     message.sequence = (uint32_t)take(&at, 4);

@@ -27,9 +27,9 @@ struct fabosd__wire_message {
     enum fabosd__wire_type type;
     uint8_t reason;
     uint64_t tag;
-    uint64_t life;     /* of the sending wireup */
-    uint64_t sender;   /* the nonce of the sender's end; never 0 */
-    uint64_t receiver; /* the other end's; 0 exactly in a HELLO */
+    uint64_t incarnation; /* of the sending wireup */
+    uint64_t sender;      /* the nonce of the sender's end; never 0 */
+    uint64_t receiver;    /* the other end's; 0 exactly in a HELLO */
     uint32_t sequence;
     uint32_t timeout_ms;
     const uint8_t *data;

@@ -1,5 +1,6 @@
-/* What each message does. Only one that names both of a wire's nonces can end it. */
-#include "core/wire/records.h"
+/* Only a message that names both of a wire's nonces can end it. */
+#include "core/wire/input.h"
+#include "core/wire/state.h"
 
 /* A HELLO proves nothing: it may be years late, or forged. */
 static int on_hello(struct fabosd__wire_step *step, struct fabosd__wire *wire,
@@ -18,7 +19,7 @@ static int on_hello(struct fabosd__wire_step *step, struct fabosd__wire *wire,
     }
     if (wire->state == FABOSD__REQUESTED || message->sender == wire->peer_nonce)
         return -ENOENT;
-    /* If the peer has really begun again, it answers GONE, and its next HELLO finds room. */
+    /* If the peer has really begun again, it answers GONE, and its next HELLO makes a wire. */
     fabosd__wire_send(step, wire, FABOSD__PING);
     return 0;
 }
@@ -28,7 +29,7 @@ static void learn_peer(struct fabosd__wire_step *step, struct fabosd__wire *wire
 {
     wire->local = step->route.local;
     wire->peer_nonce = message->sender;
-    wire->peer_life = message->life;
+    wire->peer_incarnation = message->incarnation;
     wire->peer_sequence = message->sequence;
 }
 
@@ -80,7 +81,7 @@ static int on_unpaired(struct fabosd__wire_step *step, struct fabosd__wire *wire
         return on_data(step, wire, message);
     if (message->type == FABOSD__CHALLENGE && wire->state == FABOSD__CONNECTING) {
         learn_peer(step, wire, message);
-        fabosd__wire_ask_anew(step, wire);
+        fabosd__wire_ask_now(step, wire);
         return 0;
     }
     /* The connect was withdrawn, so its REQUEST must find nothing if it comes late. */
@@ -92,7 +93,7 @@ static int on_unpaired(struct fabosd__wire_step *step, struct fabosd__wire *wire
 static enum fabosd_wire_event_kind ending_of(const struct fabosd__wire *wire,
                                              const struct fabosd__wire_message *message)
 {
-    if (message->life != wire->peer_life)
+    if (message->incarnation != wire->peer_incarnation)
         return FABOSD_WIRE_PEER_RESTARTED;
     if (message->type == FABOSD__GONE)
         return FABOSD_WIRE_CLOSED;
@@ -109,7 +110,7 @@ static void on_end(struct fabosd__wire_step *step, struct fabosd__wire *wire,
         (message->type == FABOSD__GONE || message->reason == FABOSD__STOP_WITHDRAWN)) {
         /* No living peer has taken our REQUEST, so starting over cannot make a second wire. */
         wire->peer_nonce = 0;
-        fabosd__wire_ask_anew(step, wire);
+        fabosd__wire_ask_now(step, wire);
         return;
     }
     if (message->type == FABOSD__STOP)
@@ -132,7 +133,7 @@ static int on_connecting(struct fabosd__wire_step *step, struct fabosd__wire *wi
 static int on_established(struct fabosd__wire_step *step, struct fabosd__wire *wire,
                           const struct fabosd__wire_message *message)
 {
-    /* A duplicate is no sign of life. The numbers wrap. */
+    /* A duplicate is no sign of incarnation. The numbers wrap. */
     const uint32_t ahead = message->sequence - wire->peer_sequence;
     if (message->type == FABOSD__CHALLENGE || ahead == 0 || ahead > INT32_MAX)
         return -ENOENT;
@@ -180,6 +181,6 @@ int fabosd__wire_input(struct fabosd__wire_step *step, const struct fabosd__wire
         return on_unpaired(step, wire, message);
     if (wire->peer_nonce == message->sender)
         return on_paired(step, wire, message);
-    /* GONE is for good, and a connecting wire may yet start over and pair with this sender. */
+    /* A connecting wire may yet start over and pair with this sender, which a GONE would end. */
     return wire->state == FABOSD__CONNECTING ? -ENOENT : on_stray(step, message);
 }

@@ -1,6 +1,6 @@
-/* A wire's states, timers and events. */
+#include "core/wire/state.h"
+#include "core/base/clock.h"
 #include "core/wire/siphash.h"
-#include "core/wire/records.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -52,7 +52,7 @@ void fabosd__wire_drop(struct fabosd__wire_data *data)
 static void emit(struct fabosd__wire_step *step, struct fabosd__wire_message *message)
 {
     struct fabosd_wireup *wireup = step->wireup;
-    message->life = wireup->life;
+    message->incarnation = wireup->incarnation;
     message->timeout_ms = (uint32_t)fabosd__milliseconds(wireup->opts.timeout_ns);
     step->size = fabosd__wire_encode(step->datagram, message);
     wireup->stats.sent++;
@@ -167,7 +167,7 @@ static void start_timeout(struct fabosd__wire_step *step, struct fabosd__wire *w
 {
     wire->deadline = step->now + step->wireup->opts.timeout_ns;
     wire->pause = 0;
-    wire->excused = false;
+    wire->deadline_extended = false;
     schedule(step, wire, step->now + delay);
 }
 
@@ -258,7 +258,7 @@ void fabosd__wire_stop(struct fabosd__wire_step *step, struct fabosd__wire *wire
 
 /* ---- Timers ---- */
 
-/* Sends the wire's question, and sets the timer for the next try. */
+/* Sends the message that the wire wants answered, and sets the timer for the next try. */
 static void ask(struct fabosd__wire_step *step, struct fabosd__wire *wire)
 {
     if (wire->state == FABOSD__CONNECTING)
@@ -270,7 +270,7 @@ static void ask(struct fabosd__wire_step *step, struct fabosd__wire *wire)
     schedule(step, wire, least(step->now + jitter(step->wireup, wire->pause), wire->deadline));
 }
 
-void fabosd__wire_ask_anew(struct fabosd__wire_step *step, struct fabosd__wire *wire)
+void fabosd__wire_ask_now(struct fabosd__wire_step *step, struct fabosd__wire *wire)
 {
     if (step->now >= wire->deadline)
         return; /* the peer may have forgotten the wire that it made for this connect */
@@ -301,14 +301,14 @@ static void expire(struct fabosd__wire_step *step, struct fabosd__wire *wire)
 /* If it is we who were held up, the peer still gets a fair time to answer: only once, or a slow
  * caller would never see a timeout. A connect that has begun keeps its deadline, on which the peer
  * relies. */
-static void excuse_hold_up(const struct fabosd__wire_step *step, struct fabosd__wire *wire)
+static void extend_if_held_up(const struct fabosd__wire_step *step, struct fabosd__wire *wire)
 {
     const int64_t half = step->wireup->opts.timeout_ns / 2;
     const int64_t late = step->now - fabosd__wire_table_next_due(&step->wireup->table);
     const bool held_up = wire->pause == 0 || (wire->state == FABOSD__ESTABLISHED && late > half);
-    if (held_up && !wire->excused && wire->deadline < step->now + half) {
+    if (held_up && !wire->deadline_extended && wire->deadline < step->now + half) {
         wire->deadline = step->now + half;
-        wire->excused = true;
+        wire->deadline_extended = true;
     }
 }
 
@@ -323,7 +323,7 @@ bool fabosd__wire_tick(struct fabosd__wire_step *step)
         tick_half_open(step, wire);
         return true;
     }
-    excuse_hold_up(step, wire);
+    extend_if_held_up(step, wire);
     if (step->now < wire->deadline)
         ask(step, wire);
     else

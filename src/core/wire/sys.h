@@ -1,39 +1,32 @@
-/* The seam for UDP sockets, in terms of wireup's addresses and under the rules of sys.h. The OS
- * also supplies fabosd_wire_address_from_sockaddr(). */
-#ifndef FABOSD_UDP_SYS_H
-#define FABOSD_UDP_SYS_H
+/* The seam of wireup and network interfaces, under the rules of core/base/sys.h. */
+#ifndef FABOSD_CORE_WIRE_SYS_H
+#define FABOSD_CORE_WIRE_SYS_H
 
-#include "core/sys.h"
-#include "core/base/util.h"
+#include "core/wire/address.h"
 
-#include <netinet/in.h>
-#include <sys/socket.h>
+struct ifaddrs;
 
-union fabosd__ip {
-    struct sockaddr any;
-    struct sockaddr_in v4;
-    struct sockaddr_in6 v6;
-};
+/* ---- Feature "link-speed" ---- */
 
-/* Returns the size of the socket address, or -EINVAL. */
-int fabosd__ip_from_address(union fabosd__ip *out, const struct fabosd_wire_address *address);
+/* Finds the bits per second of the interface whose first entry in getifaddrs(3) is `link`. If the
+ * speed is unknown, it returns 0 and leaves `out` alone. */
+int fabosd__link_speed(int64_t *out, const struct ifaddrs *link);
 
-/* Each endpoint has one spelling: a mapped IPv4 address becomes IPv4, and only a link-local address
- * keeps its scope. */
-struct fabosd_wire_address fabosd__ip_to_address(const union fabosd__ip *ip);
+/* ---- The same on every layer ---- */
 
-bool fabosd__ip_is_wildcard(const union fabosd__ip *ip);
+/* Copies the IP address out of an entry of getifaddrs(3). Returns false if the entry has none. */
+bool fabosd__netif_address(struct fabosd_netif_address *out, const struct ifaddrs *source);
 
 struct fabosd__udp {
     int fd;
     union fabosd__ip bound;
 };
 
-/* No call on the socket blocks. */
+/* Opens a non-blocking socket that is bound to `local`. */
 int fabosd__udp_open(struct fabosd__udp *out, const struct fabosd_wire_address *local);
 
-/* On a wildcard socket, `route->local` is the source of a datagram sent and the destination of one
- * received. Receiving returns the datagram's size, cut to `size`. */
+/* On a socket that is bound to a wildcard, `route->local` is the source address to send from, or
+ * the address at which a datagram arrived. Receiving returns the datagram's size, cut to `size`. */
 int fabosd__udp_send(const struct fabosd__udp *udp, const struct fabosd_wire_route *route,
                      const void *datagram, size_t size);
 int fabosd__udp_receive(const struct fabosd__udp *udp, struct fabosd_wire_route *route, void *buf,

@@ -1,4 +1,5 @@
 #include "core/wire/table.h"
+#include "core/base/clock.h"
 #include "core/wire/siphash.h"
 
 #include <stdlib.h>

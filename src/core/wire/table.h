@@ -2,6 +2,7 @@
 #ifndef FABOSD_CORE_WIRE_TABLE_H
 #define FABOSD_CORE_WIRE_TABLE_H
 
+#include "core/base/clock.h"
 #include "core/base/util.h"
 
 struct fabosd__wire_key {

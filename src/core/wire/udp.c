@@ -1,7 +1,7 @@
 /* Wireup on a UDP socket in a pollset. */
 #include "core/base/log.h"
-#include "core/wire/sys.h"
 #include "core/wire/records.h"
+#include "core/wire/sys.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,6 +1,8 @@
 /* Wireup's public calls. They take the lock, and call out only once they have released it. */
-#include "core/wire/records.h"
-#include "core/sys.h"
+#include "core/base/clock.h"
+#include "core/base/sys.h"
+#include "core/wire/input.h"
+#include "core/wire/state.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -19,7 +21,7 @@ const char *fabosd_wire_event_name(enum fabosd_wire_event_kind kind)
     return (size_t)kind < FABOSD__COUNT(names) ? names[kind] : "unknown";
 }
 
-/* ---- Steps ---- */
+/* ---- Working under the lock ---- */
 
 static void lock(struct fabosd_wireup *wireup)
 {
@@ -61,9 +63,9 @@ static void finish(const struct fabosd__wire_step *step)
 {
     struct fabosd_wireup *wireup = step->wireup;
     const struct fabosd_wire_transport *transport = &wireup->transport;
-    const bool sooner = next_due(wireup) < wireup->promised;
+    const bool sooner = next_due(wireup) < wireup->sleeper_due;
     if (sooner)
-        wireup->promised = INT64_MIN; /* one wake is enough until the sleeper asks again */
+        wireup->sleeper_due = INT64_MIN; /* one wake is enough until the sleeper asks again */
     unlock(wireup);
 
     if (step->size > 0 &&
@@ -257,7 +259,7 @@ int64_t fabosd_wireup_next_deadline(struct fabosd_wireup *wireup)
 {
     lock(wireup);
     const int64_t due = next_due(wireup);
-    wireup->promised = due;
+    wireup->sleeper_due = due;
     unlock(wireup);
     if (due == FABOSD__NEVER)
         return FABOSD_FOREVER;
@@ -277,7 +279,7 @@ struct fabosd_wire_address fabosd_wireup_address(const struct fabosd_wireup *wir
     return wireup->address;
 }
 
-/* ---- Life ---- */
+/* ---- Opening and closing ---- */
 
 static int take_opts(struct fabosd_wireup *wireup, const struct fabosd_wireup_opts *given)
 {
@@ -303,7 +305,7 @@ int fabosd_wireup_open(struct fabosd_wireup **out, const struct fabosd_wire_tran
     if (wireup == NULL)
         return -ENOMEM;
     *wireup = (struct fabosd_wireup){
-        .transport = *transport, .owner = getpid(), .promised = FABOSD__NEVER};
+        .transport = *transport, .owner = getpid(), .sleeper_due = FABOSD__NEVER};
     int rc = transport->send != NULL ? take_opts(wireup, opts) : -EINVAL;
     if (rc == 0 && transport->seed[0] == 0 && transport->seed[1] == 0)
         rc = fabosd__entropy(wireup->transport.seed, sizeof wireup->transport.seed);
@@ -313,7 +315,7 @@ int fabosd_wireup_open(struct fabosd_wireup **out, const struct fabosd_wire_tran
         free(wireup);
         return rc;
     }
-    wireup->life = fabosd__wire_random(wireup);
+    wireup->incarnation = fabosd__wire_random(wireup);
     wireup->table.secret[0] = fabosd__wire_random(wireup);
     wireup->table.secret[1] = fabosd__wire_random(wireup);
     *out = wireup;
@@ -321,7 +323,7 @@ int fabosd_wireup_open(struct fabosd_wireup **out, const struct fabosd_wire_tran
 }
 
 /* Takes one wire a step closer to being forgotten. Returns false if none is left. */
-static bool dismiss_one(struct fabosd_wireup *wireup)
+static bool close_one_wire(struct fabosd_wireup *wireup)
 {
     struct fabosd__wire_step step;
     begin(&step, wireup);
@@ -360,7 +362,7 @@ void fabosd_wireup_close(struct fabosd_wireup *wireup)
     /* The wires that a thread of the parent was changing at the fork cannot be walked or freed. */
     const bool torn = inherited && wireup->locked;
     if (!inherited) {
-        while (dismiss_one(wireup))
+        while (close_one_wire(wireup))
             continue;
         (void)deliver(wireup);
         (void)pthread_mutex_destroy(&wireup->mutex);

@@ -1,11 +1,9 @@
-/* What the files of the userfaultfd backend share. A mapping takes only one userfaultfd, so all
- * handles use the same one, with one reader thread and one ring of releases. */
-#ifndef FABOSD_LINUX_UFFD_H
-#define FABOSD_LINUX_UFFD_H
+/* The userfaultfd and its events. A mapping takes only one userfaultfd, so all monitors use the
+ * same one, with one reader thread and one ring of releases. */
+#ifndef FABOSD_LINUX_UFFD_READER_H
+#define FABOSD_LINUX_UFFD_READER_H
 
 #include "core/memmon/sys.h"
-
-/* ---- uffd_reader.c ---- */
 
 /* Twice the number of events in the ring so far, plus one while the next is being read. */
 extern _Atomic uint64_t fabosd__uffd_generation;
@@ -27,16 +25,5 @@ int fabosd__uffd_register(uintptr_t start, uintptr_t end);
 int fabosd__uffd_settle(void);
 void fabosd__uffd_collect(uint64_t *cursor, bool unmapped_only, fabosd__release_visit *visit,
                           void *arg);
-
-/* ---- uffd_watch.c ---- */
-
-/* Registers every mapping that holds part of the range, each as a whole. */
-int fabosd__uffd_watch(uintptr_t start, uintptr_t end, uint32_t flags);
-
-/* Forgets which mappings were registered. No watch may be running. */
-void fabosd__uffd_forget(void);
-
-/* Makes the two calls above safe in a forked child. */
-void fabosd__uffd_watch_forked(void);
 
 #endif

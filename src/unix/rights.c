@@ -1,8 +1,11 @@
 /* Passing descriptors with SCM_RIGHTS. */
-#include "core/sys.h"
+#include "core/base/clock.h"
+#include "core/base/fd.h"
 #include "core/base/util.h"
+#include "core/peer/sys.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -69,11 +72,9 @@ static int check_family(int sock)
     return size == 0 || address.ss_family == AF_UNIX ? 0 : -EAFNOSUPPORT;
 }
 
-ssize_t fabosd_fds_send(int sock, const void *data, size_t size, const int *fds, int count,
-                        int64_t timeout_ns)
+ssize_t fabosd__rights_send(int sock, const void *data, size_t size, const int *fds, int count,
+                            int64_t timeout_ns)
 {
-    if (size == 0 || count < 0 || count > FABOSD_FDS_MAX)
-        return -EINVAL;
     union control control;
     struct iovec bytes = {.iov_base = fabosd__for_iovec(data), .iov_len = size};
     struct msghdr message = {.msg_iov = &bytes, .msg_iovlen = 1};
@@ -116,7 +117,7 @@ static void collect(struct arrivals *arrivals, const union control *control, siz
     }
 }
 
-static int settle(struct arrivals *arrivals, int message_flags, size_t room)
+static int accept_arrivals(struct arrivals *arrivals, int message_flags, size_t room)
 {
     if ((message_flags & MSG_TRUNC) || arrivals->count > room)
         return -EMSGSIZE;
@@ -139,11 +140,9 @@ static int check_empty_message(int sock)
     return type == SOCK_DGRAM ? 0 : -EPIPE;
 }
 
-ssize_t fabosd_fds_receive(int sock, void *data, size_t size, int *fds, int *count,
-                           int64_t timeout_ns)
+ssize_t fabosd__rights_receive(int sock, void *data, size_t size, int *fds, int *count,
+                               int64_t timeout_ns)
 {
-    if (size == 0)
-        return -EINVAL;
     union control control;
     struct iovec bytes = {.iov_base = data, .iov_len = size};
     struct msghdr message = {.msg_iov = &bytes,
@@ -156,7 +155,8 @@ ssize_t fabosd_fds_receive(int sock, void *data, size_t size, int *fds, int *cou
 
     struct arrivals arrivals;
     collect(&arrivals, &control, message.msg_controllen);
-    int rc = settle(&arrivals, message.msg_flags, fds != NULL && *count > 0 ? (size_t)*count : 0);
+    int rc = accept_arrivals(&arrivals, message.msg_flags,
+                             fds != NULL && *count > 0 ? (size_t)*count : 0);
     if (rc == 0 && length == 0 && arrivals.count == 0)
         rc = check_empty_message(sock);
     if (rc != 0) {

@@ -1,0 +1,31 @@
+# What the Linux layer can do. ../features.cmake lists the features.
+fabosd_provide(eventfd unix/wakeup_eventfd.c)
+
+fabosd_provide(binding linux/affinity.c linux/threads.c linux/dir.c)
+fabosd_provide(thread-listing linux/thread_facts.c linux/thread_stat.c linux/threads.c linux/dir.c)
+fabosd_provide(thread-naming linux/thread_name.c)
+fabosd_provide(thread-starts linux/thread_busy.c linux/thread_stat.c)
+
+fabosd_provide(huge-pages linux/huge_pages.c linux/page_sizes.c linux/dir.c)
+fabosd_provide(fast-populate linux/populate.c)
+fabosd_provide(no-fork-pages linux/no_fork.c)
+
+fabosd_provide(shm-recovery linux/shm.c linux/shm_names.c linux/dir.c unix/shm_reserve.c)
+fabosd_provide(shm-huge-pages linux/shm_huge.c)
+
+fabosd_provide(pollset-epoll linux/epoll.c linux/doorbell.c)
+fabosd_provide(pollset-spin linux/doorbell.c)
+
+fabosd_provide(peer-watching linux/process_watch.c)
+fabosd_provide(peer-copying linux/process_copy.c)
+fabosd_provide(abstract-sockets linux/listener_name.c)
+
+fabosd_provide(memmon-uffd linux/uffd.c linux/uffd_reader.c linux/uffd_watch.c linux/mappings.c)
+fabosd_provide(memmon-hooks hooks/linux.c hooks/brk.c)
+
+fabosd_provide(link-speed linux/link_speed.c)
+
+set(FABOSD_TOPO_PACKAGES Numa)
+fabosd_provide(numa-policies linux/numa.c)
+fabosd_provide(numa-locating linux/numa_locate.c)
+fabosd_provide(topology-facts linux/topo_facts.c)
