@@ -36,7 +36,7 @@ static void open_everything(void)
     char name[48];
     (void)snprintf(name, sizeof name, "fabosd-test-exec-%d", (int)getpid());
     receive_a_descriptor();
-    CHECK_EQ(fabosd_peer_open(&all.peer, getpid()), os_is("generic") ? -ENOSYS : 0);
+    CHECK_EQ(fabosd_peer_open(&all.peer, getpid()), layer_has("peer-watching") ? 0 : -ENOSYS);
     CHECK_OK(fabosd_cond_open(&all.cond));
     CHECK_OK(fabosd_wakeup_open(&all.wakeup));
     for (size_t i = 0; i < COUNT(all.sets); i++) {

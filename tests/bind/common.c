@@ -13,8 +13,7 @@ bool same_cpus(const char *what, const struct fabosd_cpuset *actual,
 struct fabosd_cpuset allowed_cpus(int needed)
 {
     struct fabosd_cpuset allowed;
-    if (os_is("generic"))
-        test_skip("the generic layer cannot bind");
+    skip_unless_layer_has("binding");
     CHECK_OK(fabosd_cpus_allowed(&allowed, 0));
     if (fabosd_cpuset_count(&allowed) < needed)
         test_skip("too few CPUs are allowed");

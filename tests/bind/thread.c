@@ -12,9 +12,9 @@ static struct fabosd_cpuset with_absent_cpu(struct fabosd_cpuset cpus)
     return cpus;
 }
 
-TEST(generic_layer_answers_enosys)
+TEST(layer_without_binding_answers_enosys)
 {
-    skip_unless_os("generic");
+    skip_if_layer_has("binding");
     struct fabosd_cpuset cpus = cpus_of("0");
     struct fabosd_error err;
     CHECK_EQ(fabosd_bind_thread(0, &cpus, 0, NULL), -ENOSYS);
@@ -24,7 +24,7 @@ TEST(generic_layer_answers_enosys)
     CHECK_EQ(fabosd_cpus_bound(&cpus, 0), -ENOSYS);
     CHECK_EQ(fabosd_cpus_allowed(&cpus, 0), -ENOSYS);
     CHECK_EQ(fabosd_cpus_online(&cpus), -ENOSYS);
-    CHECK_EQ(fabosd_current_tid(), -ENOSYS);
+    CHECK(layer_has("thread-listing") ? fabosd_current_tid() > 0 : fabosd_current_tid() == -ENOSYS);
     CHECK_EQ(fabosd_current_cpu(), -ENOSYS);
     CHECK_EQ(fabosd_current_node(), -ENOSYS);
     CHECK_CPUS(&cpus, "0");

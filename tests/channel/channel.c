@@ -171,7 +171,7 @@ TEST(peer_is_the_process_at_the_other_end)
     fabosd_peer_close(peer);
     peer = NULL;
     const int rc = fabosd_channel_peer(&peer, channel);
-    CHECK(rc == 0 || (rc == -ENOSYS && !(possible && os_is("linux"))));
+    CHECK(rc == 0 || (rc == -ENOSYS && !(possible && sockets_tell_pid())));
     if (rc == 0)
         CHECK_EQ(fabosd_peer_wait(peer, 0), -ETIMEDOUT);
     child_kill(child);

@@ -27,7 +27,8 @@ foreach(script calc info interactive main memory mpi plan ranks run set shm show
   foreach(line IN LISTS lines)
     string(REGEX REPLACE "^test_([a-z0-9_]+).*" "\\1" name "${line}")
     fabosd_test(command.${script}.${name} sh ${here}/harness.sh ${here}/${script}.sh ${name}
-                ${FABOSD_OS} $<TARGET_FILE:fabosd-command> ${fake} $<TARGET_FILE:subject>)
+                ${FABOSD_OS} ${FABOSD_LAYER_HAS_TEXT} ${FABOSD_LAYER_LACKS_TEXT}
+                $<TARGET_FILE:fabosd-command> ${fake} $<TARGET_FILE:subject>)
     if(script MATCHES "^(interactive|mpi|startup)$")
       set_property(TEST command.${script}.${name} APPEND PROPERTY LABELS host)
     endif()

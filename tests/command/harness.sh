@@ -1,8 +1,9 @@
 #!/bin/sh
-# harness.sh SCRIPT NAME OS FABOSD FAKE SUBJECT: runs the function test_NAME of SCRIPT in an empty folder.
+# harness.sh SCRIPT NAME OS HAS LACKS FABOSD FAKE SUBJECT: runs the function test_NAME of SCRIPT in an
+# empty folder. HAS and LACKS list the features of the layer OS, as ",a,b,".
 # FAKE is the command on a fake kernel, or "none". SUBJECT is the program made from subject.c.
 set -eu
-script=$1 name=$2 os=$3 program=$4 fake=$5 subject=$6
+script=$1 name=$2 os=$3 has=$4 lacks=$5 program=$6 fake=$7 subject=$8
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -20,8 +21,21 @@ skip() {
     exit 77
 }
 
+layer_has() {
+    case $has in *",$1,"*) return 0 ;; esac
+    case $lacks in *",$1,"*) return 1 ;; esac
+    fail "there is no feature $1"
+}
+
+# needs FEATURE...
+needs() {
+    for feature; do
+        layer_has "$feature" || skip "the layer lacks $feature"
+    done
+}
+
 needs_binding() {
-    [ "$os" != generic ] || skip "the generic layer cannot bind"
+    needs binding
 }
 
 # on_fake_kernel ALLOWED BOUND

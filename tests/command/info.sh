@@ -1,8 +1,8 @@
 # shellcheck shell=sh disable=SC2154 # harness.sh sets the variables
 
-# feature NAME true|false, in the JSON report.
+# feature NAME true|false [DETAIL], in the JSON report.
 feature() {
-    has out "{\"name\":\"$1\",\"available\":$2,"
+    has out "{\"name\":\"$1\",\"available\":$2,${3:+\"detail\":\"$3\"}"
 }
 
 test_features_follow_the_os_layer() {
@@ -12,15 +12,24 @@ test_features_follow_the_os_layer() {
     feature shm true
     feature descriptor-passing true
     feature interfaces true
-    case $os in
-    linux) feature binding true && feature pollset-epoll true && feature pollset-kqueue false ;;
-    freebsd) feature binding true && feature pollset-epoll false && feature pollset-kqueue true ;;
-    generic) feature binding false && feature shm-recovery false && has out '"bound":null' ;;
-    esac
+    for name in binding pollset-epoll pollset-kqueue; do
+        ! layer_has $name || feature $name true
+    done
+    layer_has binding || has out '"bound":null'
+    for name in $(echo "$lacks" | tr , ' '); do
+        ! grep -qF "\"$name\"" out || feature "$name" false "not built in"
+    done
     lacks out '"available":false,"detail":""'
 }
 
+test_text_report_names_what_the_layer_provides() {
+    exits 0 info
+    listed=$(sed -n '/^Built in/,/^$/p' out | sed 's/^Built in//; s/^ *none$//' | tr -d ' \n')
+    [ ",$listed," = "$has" ] || fail "the list is not $has"
+}
+
 test_spinning_is_reported_and_needs_epoll() {
+    needs pollset-spin
     exits 0 info --json
     has out '{"name":"pollset-spin",'
     FABOSD_POLL_BACKEND=poll
@@ -52,10 +61,10 @@ test_memory_monitors_say_why_they_do_not_work() {
     exits 0 info --json
     feature memmon-manual true
     feature memmon-hooks false
-    has err "memory monitor: trying uffd"
-    has err "memory monitor: no hooks: "
+    ! layer_has memmon-uffd || has err "memory monitor: trying uffd"
+    ! layer_has memmon-hooks || has err "memory monitor: no hooks: "
     has out '"name":"FABOSD_MEMMON_UFFD"'
-    if [ "$os" = linux ]; then
+    if layer_has memmon-uffd; then
         lacks out '"name":"memmon-uffd","available":false,"detail":"not built in"'
     else
         has out '"name":"memmon-uffd","available":false,"detail":"not built in"'

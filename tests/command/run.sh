@@ -32,7 +32,7 @@ test_nothing_runs_after_a_failed_bind() {
 }
 
 test_nothing_runs_where_nothing_binds() {
-    [ "$os" = generic ] || skip "needs the generic layer"
+    ! layer_has binding || skip "the layer has binding"
     refuses 125 "this system cannot bind" run 0 touch ran
     [ ! -e ran ] || fail "the program ran"
 }

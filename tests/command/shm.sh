@@ -3,15 +3,15 @@
 # Cleaning must not meet other tests' segments, so the test starts again with a /dev/shm of its own.
 # Only the FreeBSD model has private names anyway.
 with_private_segments() {
-    [ "$os" != generic ] || skip "the generic layer cannot list segments"
+    needs shm-recovery
     [ "$(uname)" = Linux ] || skip "needs a private /dev/shm"
-    [ "$os" = linux ] && [ -z "${PRIVATE_SHM:-}" ] || return 0
+    [ -z "${FREEBSD_MODEL_ROOT:-}${PRIVATE_SHM:-}" ] || return 0
     isolate="unshare -m"
     [ "$(id -u)" = 0 ] || isolate="unshare -rm"
     $isolate mount -t tmpfs shm /dev/shm 2>/dev/null || skip "needs a mount namespace"
     # shellcheck disable=SC2016 # for the inner shell
     PRIVATE_SHM=1 $isolate sh -c 'mount -t tmpfs shm /dev/shm && exec sh "$@"' sh "$0" "$script" \
-        "$name" "$os" "$program" "$fake" "$subject"
+        "$name" "$os" "$has" "$lacks" "$program" "$fake" "$subject"
     exit
 }
 

@@ -1,7 +1,7 @@
 # shellcheck shell=sh disable=SC2154 # harness.sh sets the variables
 
 test_without_a_pid_shows_what_a_program_would_get() {
-    needs_binding
+    needs binding thread-listing
     cpu=$(./fabosd calc +0)
     exits 0 run "$cpu" ./fabosd show --json
     has out "\"cpus\":\"$cpu\",\"last_cpu\":$cpu,\"busy\":false"
@@ -10,7 +10,7 @@ test_without_a_pid_shows_what_a_program_would_get() {
 }
 
 test_busy_threads_on_one_core_get_a_warning() {
-    needs_binding
+    needs binding thread-listing
     start_subject spin
     prints "" set +0 "$pid"
     exits 0 show "$pid"
@@ -20,7 +20,7 @@ test_busy_threads_on_one_core_get_a_warning() {
 }
 
 test_busy_threads_on_their_own_cores_get_none() {
-    needs_binding
+    needs binding thread-listing thread-naming
     ./fabosd calc core:1 >/dev/null 2>&1 || skip "needs two cores"
     start_subject spin
     for k in 0 1; do
@@ -34,7 +34,7 @@ test_busy_threads_on_their_own_cores_get_none() {
 }
 
 test_thread_names_stay_text() {
-    needs_binding
+    needs binding thread-listing thread-naming
     start_subject idle "$(printf '\033[2J\377)\n"')"
     exits 0 show "$pid"
     has out '\x1b[2J\xff)\x0a"-0'
@@ -45,7 +45,7 @@ test_thread_names_stay_text() {
 }
 
 test_process_that_exits_meanwhile_is_survived() {
-    needs_binding
+    needs binding thread-listing
     for pause in 0 0.02 0.05 0.08; do
         start_subject churn
         ./fabosd show "$pid" $$ >out 2>err 3>&- &

@@ -3,7 +3,7 @@ fabosd_target(memmon_support)
 target_link_libraries(memmon_support PUBLIC test_main)
 
 set(backends manual)
-if(FABOSD_OS STREQUAL "linux")
+if(memmon-uffd IN_LIST FABOSD_LAYER_HAS)
   list(APPEND backends uffd)
 endif()
 

@@ -78,7 +78,7 @@ TEST(named_backend_ignores_the_settings)
 {
     CHECK_EQ(open_with(FABOSD_MEMMON_MANUAL, "on", "nonsense"), FABOSD_MEMMON_MANUAL);
     const int uffd = open_with(FABOSD_MEMMON_UFFD, "", "");
-    CHECK(os_is("linux") || uffd == -ENOSYS);
+    CHECK(layer_has("memmon-uffd") || uffd == -ENOSYS);
     CHECK_EQ(open_with(FABOSD_MEMMON_UFFD, "off", "on"), uffd);
 }
 

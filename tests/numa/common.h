@@ -59,8 +59,7 @@ static inline const char *usable_node(void)
     static char list[16];
     struct fabosd_cpuset allowed;
     struct fabosd_pages pages;
-    if (os_is("generic"))
-        test_skip("the generic layer has no NUMA policies");
+    skip_unless_layer_has("numa-policies");
     CHECK_OK(fabosd_mem_nodes_allowed(&allowed));
     (void)snprintf(list, sizeof list, "%d", fabosd_cpuset_next(&allowed, -1));
 

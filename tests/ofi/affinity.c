@@ -7,7 +7,7 @@
 TEST(affinity_narrows_to_the_cpus_that_exist)
 {
     struct fabosd_cpuset cpus;
-    if (os_is("generic")) {
+    if (!layer_has("binding")) {
         CHECK_EQ(ofi_set_thread_affinity("0"), -ENOSYS);
         return;
     }
@@ -29,7 +29,7 @@ TEST(refused_affinity_changes_nothing)
     const char *const malformed[] = {"0-1:0", "abc", "1-0", "-", ""};
     for (size_t i = 0; i < COUNT(malformed); i++)
         CHECK_EQ(ofi_set_thread_affinity(malformed[i]), -EINVAL);
-    CHECK_EQ(ofi_set_thread_affinity("8191"), os_is("generic") ? -ENOSYS : -ENXIO);
+    CHECK_EQ(ofi_set_thread_affinity("8191"), layer_has("binding") ? -ENXIO : -ENOSYS);
     CHECK_EQ(fabosd_cpus_bound(&after, 0), readable);
     CHECK(fabosd_cpuset_equal(&before, &after));
 }

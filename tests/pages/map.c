@@ -81,7 +81,7 @@ TEST(prefer_always_works_and_says_what_it_got)
 {
     struct fabosd_pages pages =
         map_pages(2 * MIB + 1, (struct fabosd_pages_opts){.huge = FABOSD_HUGE_PREFER});
-    if (os_is("generic"))
+    if (!layer_has("huge-pages"))
         CHECK_EQ(pages.backing, FABOSD_BACKING_SMALL);
     if (pages.backing == FABOSD_BACKING_RESERVED)
         CHECK_EQ(page_size_at(pages.addr), pages.page_size);
@@ -93,7 +93,7 @@ TEST(require_gives_reserved_pages_or_an_error)
     struct fabosd_pages pages;
     const int rc =
         fabosd_pages_map(&pages, 1, &(struct fabosd_pages_opts){.huge = FABOSD_HUGE_REQUIRE});
-    if (os_is("generic")) {
+    if (!layer_has("huge-pages")) {
         CHECK_EQ(rc, -ENOSYS);
     } else if (rc != 0) {
         CHECK(rc == -ENOMEM || rc == -ENOTSUP);
@@ -107,7 +107,7 @@ TEST(require_gives_reserved_pages_or_an_error)
 TEST(huge_size_that_the_system_lacks_fails_only_if_required)
 {
     struct fabosd_pages_opts opts = {.huge = FABOSD_HUGE_REQUIRE, .huge_size = fabosd_page_size()};
-    CHECK_EQ(map_error(1, opts), os_is("generic") ? -ENOSYS : -ENOTSUP);
+    CHECK_EQ(map_error(1, opts), layer_has("huge-pages") ? -ENOTSUP : -ENOSYS);
     opts.huge = FABOSD_HUGE_PREFER;
     struct fabosd_pages pages = map_pages(1, opts);
     CHECK(pages.backing != FABOSD_BACKING_RESERVED);
@@ -156,8 +156,8 @@ TEST(no_fork_keeps_the_range_from_a_child)
     const struct fabosd_pages_opts opts = {.flags = FABOSD_PAGES_NO_FORK};
     struct fabosd_pages pages;
     const int rc = fabosd_pages_map(&pages, 1, &opts);
-    if (rc == -ENOSYS && os_is("generic"))
-        test_skip("this system has no minherit()");
+    CHECK_EQ(rc == -ENOSYS, !layer_has("no-fork-pages"));
+    skip_unless_layer_has("no-fork-pages");
     CHECK_OK(rc);
     CHECK_EQ(pages.only_in, getpid());
     child_finish(child_start(reuse_the_address, &pages));
@@ -182,9 +182,9 @@ TEST(page_size_at_tells_a_small_page_from_a_hole)
     struct fabosd_pages pages = map_pages(
         1, (struct fabosd_pages_opts){.huge = FABOSD_HUGE_NEVER, .flags = FABOSD_PAGES_POPULATE});
     size_t size = 77;
-    CHECK_EQ(fabosd_page_size_at(&size, NULL), os_is("generic") ? -ENOSYS : -EFAULT);
+    CHECK_EQ(fabosd_page_size_at(&size, NULL), layer_has("huge-pages") ? -EFAULT : -ENOSYS);
     CHECK_EQ(size, 77);
-    if (!os_is("generic"))
+    if (layer_has("huge-pages"))
         CHECK_EQ(page_size_at((char *)pages.addr + pages.size - 1), fabosd_page_size());
     use_and_unmap(&pages);
 }

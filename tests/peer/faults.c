@@ -25,7 +25,7 @@ TEST(failed_wait_is_not_taken_for_a_timeout_or_a_death)
     CHECK_EQ(receive_and_close(pair_open(SOCK_STREAM), 8, 1, FABOSD_FOREVER), -ENOMEM);
     struct fabosd_peer *peer = NULL;
     const int before = count_open_fds();
-    CHECK_EQ(fabosd_peer_open(&peer, getpid()), os_is("generic") ? -ENOSYS : -ENOMEM);
+    CHECK_EQ(fabosd_peer_open(&peer, getpid()), layer_has("peer-watching") ? -ENOMEM : -ENOSYS);
     CHECK_EQ(count_open_fds(), before);
     fault_stop();
 }
@@ -49,7 +49,8 @@ TEST(interrupted_look_is_not_taken_for_a_hangup)
     CHECK_OK(fabosd_listener_open(&listener, NULL));
     CHECK_OK(fabosd_channel_connect(&channel, fabosd_listener_name(listener)));
     const int expected = fabosd_channel_peer(&undisturbed, channel);
-    CHECK(expected == 0 || (expected == -ENOSYS && !os_is("linux")));
+    CHECK(expected == 0 ||
+          (expected == -ENOSYS && !(layer_has("peer-watching") && sockets_tell_pid())));
     fault_fail("poll", 1, 1, EINTR); /* the first looks at the process, the second at the channel */
     CHECK_EQ(fabosd_channel_peer(&peer, channel), expected);
     fault_stop();
@@ -69,7 +70,7 @@ TEST(open_without_memory_or_descriptors_leaves_nothing)
     leave_descriptors(0);
     const int rc = fabosd_peer_open(&peer, getpid());
     leave_descriptors(-1);
-    CHECK_EQ(rc, os_is("generic") ? -ENOSYS : -EMFILE);
+    CHECK_EQ(rc, layer_has("peer-watching") ? -EMFILE : -ENOSYS);
     CHECK(peer == NULL);
     CHECK_EQ(count_open_fds(), before);
 }

@@ -15,7 +15,7 @@ TEST(every_interface_is_listed_once_by_rising_index)
         CHECK(i == 0 || list[i - 1].index < list[i].index);
         CHECK_EQ(list[i].index, if_nametoindex(list[i].name));
         CHECK(list[i].bits_per_second == FABOSD_NETIF_SPEED_UNKNOWN ||
-              (list[i].bits_per_second > 0 && !os_is("generic")));
+              (list[i].bits_per_second > 0 && layer_has("link-speed")));
     }
     for (const struct if_nameindex *name = names; name->if_index != 0; name++) {
         int matches = 0;

@@ -7,8 +7,8 @@
 TEST(each_layer_offers_what_it_says)
 {
     struct fabosd_peer *self = NULL;
-    CHECK_EQ(fabosd_peer_open(&self, getpid()), os_is("generic") ? -ENOSYS : 0);
-    if (os_is("freebsd")) {
+    CHECK_EQ(fabosd_peer_open(&self, getpid()), layer_has("peer-watching") ? 0 : -ENOSYS);
+    if (self != NULL && !layer_has("peer-copying")) {
         struct fabosd_error err;
         char byte = 0;
         CHECK_EQ(fabosd_peer_read(self, &byte, (uintptr_t)&byte, 1), -ENOSYS);

@@ -163,7 +163,7 @@ TEST(socket_error_sets_the_requested_bit_until_it_is_read)
     watch(set, fd, FABOSD_IN);
     put_byte(fd);
     const uint32_t hints = expect_only(set, fd, FABOSD_IN);
-    if (os_is("linux"))
+    if (layer_has("pollset-epoll"))
         CHECK_EQ(hints, FABOSD_ERR);
     char byte;
     CHECK_EQ(read(fd, &byte, 1), -1);

@@ -21,11 +21,11 @@ static int first_entry_of(struct fabosd_pollset *set)
     return fds[0].fd;
 }
 
-TEST(nested_descriptor_is_one_for_life_or_lacking_on_generic)
+TEST(nested_descriptor_is_one_for_life_or_lacking)
 {
     struct fabosd_pollset *set = open_set();
     const int nested = fabosd_pollset_fd(set);
-    CHECK(os_is("generic") ? nested == -ENOSYS : nested >= 0);
+    CHECK(layer_can_nest() ? nested >= 0 : nested == -ENOSYS);
     expect_quiet(set);
     CHECK_EQ(fabosd_pollset_fd(set), nested);
     fabosd_pollset_close(set);
@@ -95,7 +95,7 @@ static void check_old_wakes_do_not_show_in(int (*hand_out)(struct fabosd_pollset
 TEST(wakes_that_ended_a_sleep_do_not_show_later)
 {
     check_old_wakes_do_not_show_in(first_entry_of);
-    if (!os_is("generic"))
+    if (layer_can_nest())
         check_old_wakes_do_not_show_in(nested_fd_of);
 }
 
@@ -152,8 +152,8 @@ TEST(late_delete_settles_the_nested_descriptor_while_a_child_holds_the_set)
 
 TEST(nesting_while_a_closed_descriptor_is_registered_harms_nothing)
 {
-    if (os_is("generic"))
-        test_skip("the generic layer has no descriptor to nest");
+    if (!layer_can_nest())
+        test_skip("the layer lacks pollset-epoll and pollset-kqueue");
     struct fabosd_pollset *set = open_set();
     const struct pair closed = open_pair();
     const struct pair kept = open_readable_pair();

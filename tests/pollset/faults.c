@@ -251,15 +251,15 @@ TEST(failed_change_of_direction_keeps_the_old_one)
     CHECK_OK(fabosd_pollset_add(set, fd, FABOSD_IN, NULL));
     (void)fabosd_pollset_fd(set);
     struct attempt attempt = {.call = try_mod, .set = set, .fd = fd, .events = FABOSD_OUT};
-    CHECK_EQ(fail_in_turn(&attempt), os_is("linux"));
+    CHECK_EQ(fail_in_turn(&attempt), layer_has("pollset-epoll"));
     expect_only(set, fd, FABOSD_OUT);
     fabosd_pollset_close(set);
 }
 
 TEST(failed_nesting_leaves_nothing_and_can_be_repeated)
 {
-    if (os_is("generic"))
-        test_skip("the generic layer has no descriptor to nest");
+    if (!layer_can_nest())
+        test_skip("the layer lacks pollset-epoll and pollset-kqueue");
     struct attempt attempt = {.call = try_nest, .set = open_set(), .fd = open_file()};
     watch(attempt.set, attempt.fd, FABOSD_IN);
     CHECK(fail_in_turn(&attempt) >= 2 || backend_under_test() == FABOSD_POLL_KQUEUE);
@@ -279,6 +279,6 @@ TEST(delete_succeeds_when_nothing_can_be_had)
     (void)fault_stop();
     CHECK_OK(rc);
     expect_quiet(set);
-    CHECK(os_is("generic") || !is_readable(nested_fd_of(set), 0));
+    CHECK(!layer_can_nest() || !is_readable(nested_fd_of(set), 0));
     fabosd_pollset_close(set);
 }

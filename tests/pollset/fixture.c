@@ -176,8 +176,8 @@ bool is_readable(int fd, int64_t timeout_ns)
 
 int nested_fd_of(struct fabosd_pollset *set)
 {
-    if (os_is("generic"))
-        test_skip("the generic layer has no descriptor to nest");
+    if (!layer_can_nest())
+        test_skip("the layer lacks pollset-epoll and pollset-kqueue");
     const int fd = fabosd_pollset_fd(set);
     CHECK(fd >= 0);
     return fd;

@@ -72,7 +72,7 @@ void expect_woken(struct fabosd_pollset *set);
 /* Whether poll(2) finds `fd` readable in that time. */
 bool is_readable(int fd, int64_t timeout_ns);
 
-/* The set's nested descriptor; skips on the generic layer. */
+/* The set's nested descriptor; skips if the layer has none. */
 int nested_fd_of(struct fabosd_pollset *set);
 
 /* A thread that makes one wait, for one event. */

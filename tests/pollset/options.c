@@ -6,9 +6,9 @@
 
 static enum fabosd_poll_backend best_backend(void)
 {
-    if (os_is("linux"))
+    if (layer_has("pollset-epoll"))
         return FABOSD_POLL_EPOLL;
-    return os_is("freebsd") ? FABOSD_POLL_KQUEUE : FABOSD_POLL_POLL;
+    return layer_has("pollset-kqueue") ? FABOSD_POLL_KQUEUE : FABOSD_POLL_POLL;
 }
 
 /* Returns the backend that the options lead to, or the error. */
@@ -71,7 +71,7 @@ TEST(bad_setting_is_reported_by_name)
     fabosd_log_set(&logger);
     CHECK_EQ(try_setting("select"), -EINVAL);
     CHECK_EQ(mentions, 1);
-    CHECK_EQ(try_setting(os_is("freebsd") ? "epoll" : "kqueue"), -ENOSYS);
+    CHECK_EQ(try_setting(layer_has("pollset-kqueue") ? "epoll" : "kqueue"), -ENOSYS);
     CHECK_EQ(mentions, 2);
     fabosd_log_set(NULL);
     fabosd_pollset_close(open_set());

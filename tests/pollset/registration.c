@@ -190,7 +190,7 @@ TEST(late_delete_spares_a_file_added_meanwhile)
     CHECK_OK(close(closed));
     watch(set, file, FABOSD_IN);
     CHECK_OK(fabosd_pollset_del(set, closed));
-    CHECK(os_is("generic") || is_readable(nested_fd_of(set), 0));
+    CHECK(!layer_can_nest() || is_readable(nested_fd_of(set), 0));
     expect_only(set, file, FABOSD_IN);
     fabosd_pollset_close(set);
 }
@@ -226,7 +226,7 @@ TEST(close_releases_its_own_descriptors_and_no_others)
     struct fabosd_pollset *set = open_set();
     watch(set, socket, FABOSD_IN);
     watch(set, file, FABOSD_IN);
-    CHECK_EQ(fabosd_pollset_fd(set) >= 0, !os_is("generic"));
+    CHECK_EQ(fabosd_pollset_fd(set) >= 0, layer_can_nest());
     fabosd_pollset_close(set);
     fabosd_pollset_close(NULL);
     CHECK_EQ(count_open_fds(), before);

@@ -47,7 +47,7 @@ TEST(query_describes_a_new_segment)
     CHECK_EQ(info.mode, 0600);
     CHECK_EQ(info.creator, getpid());
     CHECK_EQ(info.backing, FABOSD_BACKING_SMALL);
-    CHECK(info.reserved || !os_is("linux"));
+    CHECK(info.reserved || !layer_uses("linux/shm.c"));
     CHECK(!info.placed);
     fabosd_shm_close(shm);
 }

@@ -128,7 +128,7 @@ TEST(failed_publish_and_unlink_can_be_repeated)
     struct fabosd_shm *shm = create(OPTS(.flags = FABOSD_SHM_HOLD));
     fault_fail("pwrite", 0, -1, EIO);
     CHECK_EQ(fabosd_shm_publish(shm), -EIO);
-    fault_fail(os_is("linux") ? "unlink" : "shm_unlink", 0, 1, EIO);
+    fault_fail(layer_uses("linux/shm.c") ? "unlink" : "shm_unlink", 0, 1, EIO);
     CHECK_EQ(fabosd_shm_unlink(shm), -EIO);
     fault_stop();
     CHECK_EQ(try_attach(name, NULL), -ENOENT);
@@ -150,7 +150,7 @@ static int peek(const char *call, const char *path)
 /* Linux's last step only fills the creator's page tables, and nobody has to wait for that. */
 static int peek_until_finished(const char *call, const char *path)
 {
-    if (!os_is("linux") || strcmp(call, "madvise") != 0)
+    if (!layer_has("fast-populate") || strcmp(call, "madvise") != 0)
         return peek(call, path);
     struct fabosd_shm *shm = attach(NULL);
     CHECK(query(shm).reserved && is_zero(shm));
@@ -271,7 +271,7 @@ TEST(name_closed_to_this_user_is_refused_and_says_so)
 {
     make_orphan(name, NULL);
     log_capture();
-    fault_fail(os_is("linux") ? "open" : "shm_open", 0, -1, EACCES);
+    fault_fail(layer_uses("linux/shm.c") ? "open" : "shm_open", 0, -1, EACCES);
     CHECK_EQ(try_create(name, SIZE, NULL), -EACCES);
     fault_stop();
     CHECK(log_has("another user"));
@@ -355,7 +355,8 @@ TEST(shared_memory_that_only_maps_has_the_whole_lifecycle)
     static const int errors[] = {ESPIPE, ENXIO, ENOTSUP};
     for (size_t i = 0; i < COUNT(errors); i++) {
         refusal = errors[i];
-        fault_set_hook(os_is("linux") ? NULL : only_map_and_peek); /* Linux grows by writing */
+        fault_set_hook(layer_uses("linux/shm.c") ? NULL
+                                                 : only_map_and_peek); /* Linux grows by writing */
         struct fabosd_shm *shm = create(OPTS(.flags = FABOSD_SHM_HOLD));
         fault_set_hook(only_map);
         CHECK_EQ(try_attach(name, NULL), -ENOENT);

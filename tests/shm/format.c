@@ -49,7 +49,7 @@ TEST(version_1_is_written_byte_for_byte)
     store(expected + INODE_AT, 8, status.st_ino);
     store(expected + CREATOR_AT, 4, (uint64_t)getpid());
     expected[MARKS_AT] |= query(shm).reserved ? 0x08 : 0;
-    expected[PROOF_AT] = (uint8_t)(os_is("linux") + 2 * os_is("freebsd"));
+    expected[PROOF_AT] = (uint8_t)(layer_uses("linux/shm.c") + 2 * layer_uses("freebsd/shm.c"));
 
     CHECK_OK(memcmp(map_trailer(), expected, TRAILER));
     const size_t page = fabosd_page_size();

@@ -9,7 +9,7 @@
 /* Skips unless huge pages are to be had, and returns the size of the transparent ones. */
 static size_t need_huge_pages(void)
 {
-    skip_unless_os("linux");
+    skip_unless_layer_uses("linux/shm_huge.c");
     if (madvise(NULL, 0, -1) == 0)
         test_skip("needs a madvise that is not emulated");
     const size_t size = need_huge_size();
@@ -112,13 +112,13 @@ TEST(attacher_can_refuse_the_creators_huge_pages)
 TEST(prefer_works_on_every_layer_and_require_says_where_it_cannot)
 {
     struct fabosd_shm *shm = create_sized(2 * MIB, FABOSD_HUGE_PREFER);
-    CHECK(query(shm).backing == FABOSD_BACKING_SMALL || !os_is("generic"));
+    CHECK(query(shm).backing == FABOSD_BACKING_SMALL || layer_has("shm-huge-pages"));
     CHECK_OK(try_attach(name, OPTS(.huge = FABOSD_HUGE_PREFER)));
     fabosd_shm_close(shm);
-    if (os_is("linux"))
+    if (layer_uses("linux/shm_huge.c"))
         return;
     const int rc = try_create(name, 2 * MIB, OPTS(.huge = FABOSD_HUGE_REQUIRE));
-    CHECK(rc == -ENOTSUP || (rc == -ENOSYS && os_is("freebsd")));
+    CHECK(rc == -ENOTSUP || (rc == -ENOSYS && layer_has("shm-huge-pages")));
     CHECK(!exists(name));
 }
 

@@ -11,10 +11,10 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-/* The generic layer cleans nothing, and the model of FreeBSD has names of its own for each test. */
+/* Plain POSIX code cleans nothing, and the model of FreeBSD has names of its own for each test. */
 void isolate_names(void)
 {
-    if (os_is("linux"))
+    if (layer_uses("linux/shm.c"))
         isolate_tmpfs(8 * MIB);
 }
 
@@ -59,7 +59,7 @@ static void check_directory_empty(const char *path)
 
 void check_tmpfs_empty(void)
 {
-    if (os_is("freebsd")) {
+    if (layer_uses("freebsd/shm.c")) {
         char names[PATH_MAX];
         (void)snprintf(names, sizeof names, "%s/shm", getenv("FREEBSD_MODEL_ROOT"));
         check_directory_empty(names);

@@ -5,6 +5,6 @@
 
 void isolate_names(void)
 {
-    if (!os_is("generic") && getenv("FABOSD_TEST_DISPOSABLE") == NULL)
+    if (layer_has("shm-recovery") && getenv("FABOSD_TEST_DISPOSABLE") == NULL)
         test_skip("cleaning needs a disposable machine");
 }

@@ -40,7 +40,7 @@ TEST(longest_name_works_and_a_longer_one_is_refused)
     (void)snprintf(path, sizeof path, "%s%0*d", name, FABOSD_SHM_NAME_MAX + 1 - (int)strlen(name),
                    0);
     const int rc = try_create(path, SIZE, NULL);
-    CHECK(rc == 0 || (rc == -ENAMETOOLONG && os_is("generic")));
+    CHECK(rc == 0 || (rc == -ENAMETOOLONG && layer_uses("unix/shm.c")));
     path[FABOSD_SHM_NAME_MAX + 1] = 'x';
     check_refused(path, -ENAMETOOLONG);
     check_refused(path + 1, -ENAMETOOLONG);

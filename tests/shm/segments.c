@@ -27,7 +27,7 @@ __attribute__((constructor)) static void choose_name(void)
 
 bool can_recover(void)
 {
-    return !os_is("generic");
+    return layer_has("shm-recovery");
 }
 
 size_t need_huge_size(void)

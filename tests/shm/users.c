@@ -12,7 +12,7 @@ enum {
 
 static void need_two_users(void)
 {
-    const bool modelled = os_is("freebsd");
+    const bool modelled = layer_uses("freebsd/shm.c");
     if (!modelled)
         isolate_tmpfs(MIB);
     if (modelled ? geteuid() != 0 : chown("/dev/shm", STRANGER + 1, (gid_t)-1) != 0)
@@ -115,7 +115,7 @@ static void list_and_clean(void)
 
 TEST(list_shows_and_clean_passes_over_what_is_not_ours_to_remove)
 {
-    skip_unless_os("linux");
+    skip_unless_layer_uses("linux/shm.c");
     need_two_users();
     make_orphan("closed", NULL);
     make_orphan("shared", OPTS(.mode = 0666));

@@ -1,4 +1,8 @@
-add_library(test_main STATIC main.c support.c)
+add_library(test_main STATIC layer.c main.c support.c)
+set(layer NAME="${FABOSD_OS}" HAS="${FABOSD_LAYER_HAS_TEXT}" LACKS="${FABOSD_LAYER_LACKS_TEXT}"
+          FILES="${FABOSD_LAYER_FILES_TEXT}")
+list(TRANSFORM layer PREPEND LAYER_)
+set_property(SOURCE layer.c PROPERTY COMPILE_DEFINITIONS ${layer})
 fabosd_target(test_main)
 target_include_directories(test_main PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(test_main PUBLIC fabosd CUnit::CUnit)

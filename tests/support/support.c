@@ -6,21 +6,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-bool os_is(const char *name)
+bool sockets_tell_pid(void)
 {
-    return strcmp(fabosd_os_name(), name) == 0;
-}
-
-void skip_unless_os(const char *name)
-{
-    char why[64];
-    (void)snprintf(why, sizeof why, "needs the %s layer", name);
-    if (!os_is(name))
-        test_skip(why);
+#ifdef SO_PEERCRED
+    return true;
+#else
+    return false;
+#endif
 }
 
 int test_rounds(int rounds)

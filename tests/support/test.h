@@ -47,9 +47,27 @@ _Noreturn void test_skip(const char *why);
 /* The program's second argument, or "". */
 const char *test_variant(void);
 
-/* Whether the library was built with this OS layer; skip_unless_os() skips if not. */
-bool os_is(const char *name);
-void skip_unless_os(const char *name);
+/* Whether the OS layer provides a feature of src/features.cmake. Tests ask this, and never for the
+ * layer's name, so that a port needs no edit here. */
+bool layer_has(const char *feature);
+void skip_unless_layer_has(const char *feature);
+void skip_if_layer_has(const char *feature);
+
+/* For a check of how one file does its job: whether the layer is built with it ("linux/shm.c"). */
+bool layer_uses(const char *file);
+void skip_unless_layer_uses(const char *file);
+
+/* The layer that the build was asked for. */
+const char *layer_name(void);
+
+/* Whether a pollset has a descriptor that another loop can wait on. */
+static inline bool layer_can_nest(void)
+{
+    return layer_has("pollset-epoll") || layer_has("pollset-kqueue");
+}
+
+/* Whether a Unix socket tells which process is at its other end. */
+bool sockets_tell_pid(void);
 
 /* Scales a repeat count down by FABOSD_TEST_SLOWDOWN, which emulated machines set. At least 1. */
 int test_rounds(int rounds);

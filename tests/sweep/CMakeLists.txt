@@ -23,7 +23,7 @@ endif()
 
 set(backends manual)
 set(libraries test_sweeper)
-if(FABOSD_OS STREQUAL "linux")
+if(memmon-uffd IN_LIST FABOSD_LAYER_HAS)
   list(APPEND backends uffd)
 endif()
 if(TARGET fabosd-hooks AND NOT FABOSD_SANITIZE MATCHES "address|thread")
@@ -41,6 +41,11 @@ if(TARGET fabosd-command AND FABOSD_RUNS_WITH_PEERS AND NOT CMAKE_CROSSCOMPILING
   fabosd_suite(limits SOURCES limits.c LIBRARIES fabosd-topo)
   target_compile_definitions(test_limits PRIVATE COMMAND="$<TARGET_FILE:fabosd-command>")
   set_tests_properties(limits.input_past_each_limit_is_refused PROPERTIES LABELS host)
+endif()
+
+# A port's own calls are not the business of wrappers that were written for Linux and the model.
+if(FABOSD_LAYER_FILES_TEXT MATCHES ",${FABOSD_OS}/" AND NOT FABOSD_OS MATCHES "^(linux|freebsd)$")
+  return()
 endif()
 
 # The lists of complete.sh are those of glibc. Guests run a build of the linux layer.

@@ -64,7 +64,8 @@ static void sweep_pages(struct fabosd_pages_opts opts)
 
 TEST(pages)
 {
-    const uint32_t flags = FABOSD_PAGES_LOCK | (os_is("generic") ? 0 : FABOSD_PAGES_NO_FORK);
+    const uint32_t flags =
+        FABOSD_PAGES_LOCK | (layer_has("no-fork-pages") ? FABOSD_PAGES_NO_FORK : 0);
     sweep_pages((struct fabosd_pages_opts){.huge = FABOSD_HUGE_NEVER, .flags = flags});
     sweep_pages((struct fabosd_pages_opts){.flags = FABOSD_PAGES_POPULATE, .alignment = MIB});
     sweep_pages((struct fabosd_pages_opts){.huge = FABOSD_HUGE_PREFER, .alignment = 64 * MIB});
@@ -75,8 +76,7 @@ TEST(page_sizes)
     static const char probe = 0;
     size_t sizes[8];
     const int count = fabosd_page_sizes(sizes, COUNT(sizes));
-    if (os_is("generic"))
-        test_skip("the generic layer asks nothing about page sizes");
+    skip_unless_layer_has("huge-pages");
     while (sweep_next()) {
         size_t size;
         const int64_t found = TRY_OUT(sizes, fabosd_page_sizes(sizes, COUNT(sizes)));

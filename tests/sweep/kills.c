@@ -69,7 +69,7 @@ TEST(version_1_proves_life_in_a_fixed_place)
     if (!can_recover())
         test_skip("needs a proof of death");
     struct fabosd_shm *shm = create(NULL);
-    if (os_is("linux")) {
+    if (layer_uses("linux/shm.c")) {
         struct flock lock = {.l_type = F_RDLCK};
         CHECK_OK(fcntl(fabosd_shm_fd(shm), F_OFD_GETLK, &lock));
         CHECK(lock.l_type == F_WRLCK && lock.l_start == INT64_MAX - 1 && lock.l_len == 1);
@@ -141,7 +141,7 @@ static bool rival_kills_at(int step)
 static void pit_step_against_step(bool over_an_orphan)
 {
     /* FreeBSD takes several times as many steps. */
-    const int stride = 100 / test_rounds(os_is("freebsd") ? 20 : 100);
+    const int stride = 100 / test_rounds(layer_uses("freebsd/shm.c") ? 20 : 100);
     set_up();
     shorten_wait(FABOSD_MSEC(2000)); /* for a turn that the stopped victim has */
     for (int step = 0;; step++) {

@@ -206,7 +206,7 @@ static int node_number(int64_t n)
     static struct fabosd_mem_policy *policy;
     CHECK_OK(fabosd_cpuset_add(&cpus, (int)n));
     const int rc = fabosd_mem_policy_open(&policy, FABOSD_MEM_BIND, &cpus, NULL);
-    return rc == -ENOSYS && os_is("generic") ? -ENXIO : rc;
+    return rc == -ENOSYS && !layer_has("numa-policies") ? -ENXIO : rc;
 }
 
 /* Returns the command's status if it complains in these words, else 0. */

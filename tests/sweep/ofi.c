@@ -24,7 +24,7 @@ TEST(ofi_files_and_binding)
                          !*text),
                  5);
         CHECK_STR(text, "Name:");
-        CHECK_EQ(TRY(ofi_set_thread_affinity("0-8191")), os_is("generic") ? -ENOSYS : 0);
+        CHECK_EQ(TRY(ofi_set_thread_affinity("0-8191")), layer_has("binding") ? 0 : -ENOSYS);
     }
 }
 

@@ -86,7 +86,7 @@ static void export(struct fabosd_pollset *set, const int ends[2])
     add(set, ends[1], FABOSD_OUT);
     CHECK_EQ(TRY_OUT(table, fabosd_pollset_snapshot(set, table, 4, NULL)), 2);
     const int64_t nested = TRY(fabosd_pollset_fd(set));
-    CHECK(os_is("generic") ? nested == -ENOSYS : is_readable((int)nested));
+    CHECK(layer_can_nest() ? is_readable((int)nested) : nested == -ENOSYS);
     CHECK_OK(TRY(fabosd_pollset_del(set, ends[1])));
 }
 

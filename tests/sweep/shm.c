@@ -12,7 +12,7 @@
 static bool next_on_empty_tmpfs(void)
 {
     static bool isolated;
-    if (!isolated && !os_is("freebsd"))
+    if (!isolated && !layer_uses("freebsd/shm.c"))
         isolate_tmpfs(8 * MIB);
     isolated = true;
     check_tmpfs_empty();
@@ -54,7 +54,7 @@ static void sweep_create(const char *path, struct fabosd_shm_opts opts)
         if (path != NULL)
             check_intact(path);
         CHECK(!can_recover() || query(shm).state == FABOSD_SHM_LIVE || sweep_refused());
-        CHECK(os_is("freebsd") || query(shm).reserved || sweep_refused());
+        CHECK(layer_uses("freebsd/shm.c") || query(shm).reserved || sweep_refused());
         if (opts.flags & FABOSD_SHM_HOLD)
             CHECK_OK(TRY(fabosd_shm_unlink(shm)));
         TRY_VOID(fabosd_shm_close(shm));
@@ -99,7 +99,7 @@ TEST(attaching_a_segment)
 /* On FreeBSD a removal that has done its job does not report a dead token that it had to leave. */
 static void clear_dead_tokens(void)
 {
-    if (os_is("freebsd") && sweep_struck())
+    if (layer_uses("freebsd/shm.c") && sweep_struck())
         clear_up();
 }
 

@@ -9,8 +9,7 @@ static struct fabosd_cpuset all, home;
 
 static void need_binding(void)
 {
-    if (os_is("generic"))
-        test_skip("the generic layer cannot bind");
+    skip_unless_layer_has("binding");
     CHECK_OK(fabosd_cpus_allowed(&all, 0));
     CHECK_OK(fabosd_cpuset_add(&home, fabosd_cpuset_last(&all)));
 }
@@ -104,7 +103,7 @@ TEST(listing_threads)
 
 TEST(thread_group)
 {
-    if (!os_is("generic"))
+    if (layer_has("binding"))
         need_binding();
     const struct fabosd_cpuset cpus[] = {home, all};
     const struct fabosd_threads_opts opts = {.name = "sweep", .cpus = cpus, .stack_size = MIB};
@@ -112,7 +111,7 @@ TEST(thread_group)
         struct fabosd_threads *group;
         atomic_int ran = 0;
         CHECK_OK(TRY_OUT(group, fabosd_threads_start(&group, 2, count_body, &ran, &opts, &why)));
-        CHECK(os_is("generic") || is_bound(fabosd_threads_tid(group, 0), &home));
+        CHECK(!layer_has("binding") || is_bound(fabosd_threads_tid(group, 0), &home));
         CHECK_EQ(ran, 0);
         CHECK_OK(TRY(fabosd_threads_release(group)));
         TRY_VOID(fabosd_threads_close(group));

@@ -102,7 +102,7 @@ TEST(memory_policies)
 TEST(locating_memory)
 {
     const struct fabosd_cpuset allowed = need_nodes();
-    const int expected = os_is("linux") ? 0 : -ENOSYS;
+    const int expected = layer_has("numa-locating") ? 0 : -ENOSYS;
     while (sweep_next()) {
         struct fabosd_cpuset nodes;
         struct fabosd_mem_usage usage;

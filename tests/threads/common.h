@@ -27,12 +27,6 @@ static inline void count_run(void *runs, int index)
     atomic_fetch_add((atomic_int *)runs, 1);
 }
 
-static inline void skip_if_generic(void)
-{
-    if (os_is("generic"))
-        test_skip("the generic layer cannot bind, name or list threads");
-}
-
 /* Looks a thread up in the listing of a process. */
 static inline bool find_thread(struct fabosd_thread_info *out, pid_t pid, pid_t tid)
 {
@@ -55,13 +49,13 @@ static inline struct fabosd_thread_info own_thread(pid_t tid)
     return info;
 }
 
-/* The number of threads whose name begins so; always 0 on the generic layer. */
+/* The number of threads whose name begins so; always 0 on a layer that cannot list them. */
 static inline int count_named(const char *stem)
 {
     struct fabosd_thread_info *threads = NULL;
     const int count = fabosd_thread_list(&threads, 0);
     int named = 0;
-    CHECK(count > 0 || os_is("generic"));
+    CHECK(count > 0 || !layer_has("thread-listing"));
     for (int i = 0; i < count; i++)
         named += strncmp(threads[i].name, stem, strlen(stem)) == 0;
     free(threads);

@@ -26,7 +26,7 @@ TEST(a_group_without_memory_starts_nothing)
 TEST(a_listing_without_memory_says_so)
 {
     struct fabosd_thread_info *threads = NULL;
-    skip_if_generic();
+    skip_unless_layer_has("thread-listing");
     fault_fail("calloc", 0, -1, ENOMEM);
     CHECK_EQ(fabosd_thread_list(&threads, 0), -ENOMEM);
     fault_stop();
@@ -44,7 +44,7 @@ TEST(only_the_end_of_a_thread_drops_it_from_a_listing)
                  {"open", EACCES, -EPERM},
                  {"opendir", EACCES, -EPERM}};
     struct fabosd_threads *group = NULL;
-    skip_unless_os("linux");
+    skip_unless_layer_uses("linux/thread_facts.c");
     CHECK_OK(fabosd_threads_start(&group, 2, count_run, NULL, NULL, NULL));
     const int all = count_named("");
     for (size_t i = 0; i < COUNT(cases); i++) {

@@ -70,7 +70,9 @@ static void check_cpu(void *cpus, int index)
 
 TEST(threads_are_named_and_bound_at_the_gate)
 {
-    skip_if_generic();
+    skip_unless_layer_has("binding");
+    skip_unless_layer_has("thread-listing");
+    skip_unless_layer_has("thread-naming");
     struct fabosd_cpuset inherited;
     struct fabosd_cpuset cpus[GROUP_SIZE] = {0};
     CHECK_OK(fabosd_cpus_bound(&inherited, 0));
@@ -108,7 +110,8 @@ TEST(a_long_name_keeps_its_number_and_whole_characters)
         {"eleven-byte\xc3\xa9", 0, "eleven-byte\xc3\xa9-0"},
         {"", 0, "-0"},
     };
-    skip_if_generic();
+    skip_unless_layer_has("thread-listing");
+    skip_unless_layer_has("thread-naming");
     for (size_t i = 0; i < COUNT(cases); i++) {
         struct fabosd_threads *group = start(cases[i].index + 1, count_run, NULL,
                                              (struct fabosd_threads_opts){.name = cases[i].stem});
@@ -124,7 +127,7 @@ TEST(an_impossible_cpu_at_any_thread_fails_the_whole_group)
     for (int k = 0; k < GROUP_SIZE; k++) {
         struct fabosd_cpuset cpus[GROUP_SIZE] = {0};
         cpus[k] = cpus[GROUP_SIZE - 1] = cpus_of("8191");
-        if (os_is("generic")) {
+        if (!layer_has("binding")) {
             start_doomed(cpus, k, -ENOSYS);
             continue;
         }

@@ -12,7 +12,7 @@ static int list_once(pid_t pid)
     CHECK(count != 0 && (count > 0) == (threads != NULL));
     for (int i = 0; i < count; i++) {
         CHECK(threads[i].tid > (i > 0 ? threads[i - 1].tid : 0));
-        CHECK(!fabosd_cpuset_is_empty(&threads[i].cpus));
+        CHECK_EQ(fabosd_cpuset_is_empty(&threads[i].cpus), !layer_has("binding"));
     }
     free(threads);
     return count;
@@ -21,13 +21,27 @@ static int list_once(pid_t pid)
 TEST(a_missing_process_is_an_error)
 {
     CHECK_EQ(list_once(-1), -ESRCH);
-    CHECK_EQ(list_once(INT32_MAX), os_is("generic") ? -ENOSYS : -ESRCH);
+    CHECK_EQ(list_once(INT32_MAX), layer_has("thread-listing") ? -ESRCH : -ENOSYS);
+}
+
+TEST(own_threads_are_listed_with_or_without_binding)
+{
+    skip_unless_layer_has("thread-listing");
+    const int before = list_once(0);
+    CHECK(own_thread(fabosd_current_tid()).running);
+    struct fabosd_threads *group = NULL;
+    CHECK_OK(fabosd_threads_start(&group, GROUP_SIZE, count_run, NULL, NULL, NULL));
+    CHECK(list_once(0) >= before + GROUP_SIZE); /* a sanitizer may start one of its own */
+    for (int i = 0; i < GROUP_SIZE; i++)
+        CHECK(own_thread(fabosd_threads_tid(group, i)).tid != fabosd_current_tid());
+    fabosd_threads_close(group);
 }
 
 TEST(names_come_back_byte_for_byte)
 {
     static const char *const stems[] = {"a) R 1 (b", "))", "line\nfeed", "\x1b[31m\\", "\xff\xfe "};
-    skip_if_generic();
+    skip_unless_layer_has("thread-listing");
+    skip_unless_layer_has("thread-naming");
     for (size_t i = 0; i < COUNT(stems); i++) {
         const struct fabosd_threads_opts opts = {.name = stems[i]};
         struct fabosd_threads *group = NULL;
@@ -49,7 +63,8 @@ static void spin_until_told(void *stop, int index)
 
 TEST(a_busy_thread_shows_its_cpu_and_its_time)
 {
-    skip_if_generic();
+    skip_unless_layer_has("thread-listing");
+    skip_unless_layer_has("binding");
     struct fabosd_cpuset cpus;
     CHECK_OK(fabosd_cpus_bound(&cpus, 0));
     const int cpu = fabosd_cpuset_last(&cpus);
@@ -88,7 +103,7 @@ static void churn(void *ready_fd)
 
 TEST(threads_and_the_process_may_end_meanwhile)
 {
-    skip_if_generic();
+    skip_unless_layer_has("thread-listing");
     int ready[2];
     char byte = 0;
     CHECK_OK(pipe(ready));
