@@ -8,7 +8,7 @@ function(add_sources folder)
 endfunction()
 
 add_sources(core/base clock.c cond.c fd.c fd_wait.c file.c file_number.c lock.c log.c message.c
-                      os_name.c page_size.c ranges.c settings.c wakeup.c)
+                      os_name.c page_size.c ranges.c settings.c thread.c wakeup.c)
 add_sources(core/cpuset cpuset.c file.c format.c listed.c parse.c)
 add_sources(core/bind bind.c current.c process.c string.c thread_group.c thread_list.c)
 add_sources(core/pages map.c pages.c sizes.c)
@@ -26,7 +26,7 @@ endif()
 
 # The parts of the seams that POSIX code fills on every layer.
 add_sources(unix cond_clock.c entropy.c env.c netif_address.c poll.c rights.c shm_io.c socket.c
-                 socket_user.c udp.c)
+                 socket_user.c thread_locals.c udp.c)
 
 # What src/unix may use beyond POSIX's common ground.
 foreach(symbol issetugid pipe2 posix_fallocate ppoll pthread_condattr_setclock secure_getenv)

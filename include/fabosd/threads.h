@@ -15,7 +15,10 @@ struct fabosd_threads_opts {
     /* One set for each thread, bound strictly. With NULL or an empty set a thread inherits the
      * caller's binding. */
     const struct fabosd_cpuset *cpus;
-    size_t stack_size; /* bytes for the body; 0 leaves it to the system */
+    /* Bytes for the body, on top of the program's thread-local data. 0 takes the system's default,
+     * or 8 MiB if that is larger and cannot be had. A host that has locked its future memory needs
+     * room for every stack under RLIMIT_MEMLOCK. */
+    size_t stack_size;
 };
 
 /* What each thread runs once the gate is open. `index` counts the threads from 0. */

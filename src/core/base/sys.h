@@ -26,8 +26,11 @@ int fabosd__cond_init(pthread_cond_t *cond);
 /* Waits once, until a deadline on fabosd_clock_ns(). It may return 0 early. */
 int fabosd__cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *mutex, int64_t deadline);
 
+/* At least as many bytes as libc takes out of a new thread's stack for thread-local data. */
+size_t fabosd__thread_locals_on_stack(void);
+
 /* Opens the two non-blocking ends of a wakeup. Writing 8 bytes to fds[1] makes fds[0] readable.
- * Both may be the same descriptor. */
+ * Both may be the same descriptor, and their numbers are above 2. */
 int fabosd__wakeup_open_ends(int fds[2]);
 
 /* Each returns a socket that is non-blocking, and whose number is above 2. */

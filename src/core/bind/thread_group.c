@@ -1,17 +1,15 @@
 /* Thread groups. Each thread names itself and waits at the gate, where the starter binds it. */
 #include "core/base/log.h"
 #include "core/base/message.h"
+#include "core/base/thread.h"
 #include "core/bind/sys.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-/* Added to a stack for the gate's own frames and for glibc, which keeps thread-local data there. It
- * also reaches every system's minimum. */
-#define STACK_HEADROOM ((size_t)128 << 10)
+#define USUAL_STACK ((size_t)8 << 20)
 
 enum gate {
     GATE_SHUT,
@@ -92,48 +90,36 @@ static void compose_name(char name[FABOSD_THREAD_NAME_MAX + 1], const char *stem
     memcpy(name + length, suffix, suffix_length + 1);
 }
 
-/* Blocking a signal that a fault raises would kill the process without running its handler. */
-static void block_signals(sigset_t *old)
+/* What the system gives a thread unasked, which often is the host's stack limit. */
+static size_t default_stack_size(void)
 {
-    static const int faults[] = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
-    sigset_t blocked;
-    (void)sigfillset(&blocked);
-    for (size_t i = 0; i < FABOSD__COUNT(faults); i++)
-        (void)sigdelset(&blocked, faults[i]);
-    (void)pthread_sigmask(SIG_BLOCK, &blocked, old);
-}
-
-static int set_stack_size(pthread_attr_t *attributes, size_t size)
-{
-    if (size > PTRDIFF_MAX ||
-        fabosd__round_up(&size, size + STACK_HEADROOM, fabosd_page_size()) != 0)
-        return -EINVAL;
-    return -pthread_attr_setstacksize(attributes, size);
+    size_t size = USUAL_STACK;
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) == 0) {
+        (void)pthread_attr_getstacksize(&attributes, &size);
+        (void)pthread_attr_destroy(&attributes);
+    }
+    return size;
 }
 
 static int create_members(struct fabosd_threads *group, int count,
                           const struct fabosd_threads_opts *opts)
 {
-    pthread_attr_t attributes;
-    int rc = -pthread_attr_init(&attributes);
-    if (rc != 0)
-        return rc;
-    if (opts->stack_size != 0)
-        rc = set_stack_size(&attributes, opts->stack_size);
-
-    sigset_t old_mask;
-    block_signals(&old_mask);
-    while (rc == 0 && group->created < count) {
+    size_t stack_size = opts->stack_size != 0 ? opts->stack_size : default_stack_size();
+    while (group->created < count) {
         struct member *member = &group->members[group->created];
         member->group = group;
         if (opts->name != NULL)
             compose_name(member->name, opts->name, group->created);
-        rc = -pthread_create(&member->thread, &attributes, run_member, member);
-        group->created += rc == 0;
+        const int rc = fabosd__thread_start(&member->thread, run_member, member, stack_size);
+        if (rc == 0)
+            group->created++;
+        else if (opts->stack_size == 0 && stack_size > USUAL_STACK)
+            stack_size = USUAL_STACK; /* a limit that no stack can reach stands for "no limit" */
+        else
+            return rc;
     }
-    (void)pthread_sigmask(SIG_SETMASK, &old_mask, NULL);
-    (void)pthread_attr_destroy(&attributes);
-    return rc;
+    return 0;
 }
 
 static const char *cause(int rc)
