@@ -1,5 +1,5 @@
 #include "bsd/kqueue_new.h"
-#include "core/base/util.h"
+#include "core/base/fd.h"
 
 #include <fcntl.h>
 #include <sys/event.h>
@@ -7,9 +7,9 @@
 int fabosd__new_kqueue(void)
 {
 #ifdef KQUEUE_CLOEXEC
-    return fabosd__check(kqueuex(KQUEUE_CLOEXEC));
+    return fabosd__fd_adopt(kqueuex(KQUEUE_CLOEXEC));
 #else /* FreeBSD 13. Since fork drops a kqueue, only a bare exec can hit the gap. */
-    const int fd = fabosd__check(kqueue());
+    const int fd = fabosd__fd_adopt(kqueue());
     if (fd >= 0)
         (void)fcntl(fd, F_SETFD, FD_CLOEXEC);
     return fd;

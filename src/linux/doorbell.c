@@ -6,6 +6,7 @@
  * thread, where it interrupts the program's own calls, lowers the flag at any moment, and raises
  * none if another ring's work is there already. */
 #include "linux/doorbell.h"
+#include "core/base/fd.h"
 #include "core/base/util.h"
 
 #include <sys/mman.h>
@@ -65,7 +66,7 @@ int fabosd__ring_open(struct fabosd__ring *ring)
 {
     struct parameters layout = {.flags =
                                     SETUP_SINGLE_ISSUER | SETUP_DEFER_TASKRUN | SETUP_TASKRUN_FLAG};
-    const int fd = fabosd__check((int)syscall(SYS_io_uring_setup, 4L, &layout));
+    const int fd = fabosd__fd_adopt((int)syscall(SYS_io_uring_setup, 4L, &layout));
     if (fd < 0)
         return fd == -EINVAL ? -ENOSYS : fd;
     *ring = (struct fabosd__ring){.fd = fd,

@@ -3,6 +3,7 @@
  * epoll knows a registration by file and number together. If the number is closed first while a dup
  * lives, the registration can no longer be deleted, and only a new epoll instance is rid of it. */
 #include "core/base/clock.h"
+#include "core/base/fd.h"
 #include "core/base/log.h"
 #include "linux/doorbell.h"
 #include "linux/linux.h"
@@ -38,7 +39,7 @@ static int control(int epoll_fd, int operation, int watched, struct fabosd__poll
  * yet to be deleted, and that delete would hit ours, so it moves on to a number that is clear. */
 static int adopt(const struct fabosd__poll_table *table, int result)
 {
-    int fd = fabosd__check(result);
+    int fd = fabosd__fd_adopt(result);
     while (fd >= 0 && (size_t)fd < table->slot_count && table->slots[fd].events != 0) {
         const int moved = fcntl(fd, F_DUPFD_CLOEXEC, fd + 1);
         (void)close(fd);

@@ -1,4 +1,5 @@
 /* Watching a process with a pidfd. */
+#include "core/base/fd.h"
 #include "core/peer/sys.h"
 #include "linux/linux.h"
 
@@ -11,7 +12,7 @@
 
 int fabosd__process_watch(pid_t pid)
 {
-    const int fd = fabosd__check((int)syscall(SYS_pidfd_open, pid, 0));
+    const int fd = fabosd__fd_adopt((int)syscall(SYS_pidfd_open, pid, 0));
     /* By the kernel's version, either stands for the id of a thread or of a process being reaped.
      */
     return fd == -EINVAL || fd == -ENOENT ? -ESRCH : fd;

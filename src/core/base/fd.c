@@ -28,3 +28,14 @@ int fabosd__fd_avoid_stdio(int *fd)
     *fd = moved;
     return 0;
 }
+
+int fabosd__fd_adopt(int result)
+{
+    if (result < 0)
+        return fabosd__errno();
+    const int rc = fabosd__fd_avoid_stdio(&result);
+    if (rc == 0)
+        return result;
+    (void)close(result);
+    return rc;
+}

@@ -8,6 +8,10 @@
  * failure the descriptor is as it was. */
 int fabosd__fd_avoid_stdio(int *fd);
 
+/* Takes the result of a call that opens a descriptor or sets errno. Returns the descriptor, moved
+ * off 0, 1 and 2, or else -errno with nothing left open. */
+int fabosd__fd_adopt(int result);
+
 /* Waits for poll(2)'s `events` until a deadline, and returns those reported, or -ETIMEDOUT. */
 int fabosd__fd_wait(int fd, short events, int64_t deadline);
 
