@@ -25,7 +25,7 @@ calls() {
 }
 
 no_module_depends_on_itself() {
-    { includes && calls; } | tsort 2>&1 >/dev/null || echo "tsort found a circle"
+    { includes && calls; } | tsort >/dev/null || echo "tsort found a circle"
 }
 
 subsystems_use_only_what_they_build_on() {

@@ -30,6 +30,7 @@ struct subject subject_start(void (*prepare)(void))
     CHECK_OK(close(start.pair.to));
     CHECK_EQ(read(subject.line, &byte, 1), 1);
     const int rc = fabosd_peer_open(&subject.peer, subject.pid);
+    skip_unless_layer_has("peer-watching");
     if (rc == -ENOSYS)
         test_skip("needs pidfd_open or EVFILT_PROC");
     CHECK_OK(rc);

@@ -29,7 +29,7 @@ leg_port() {
     { read -ra configure && read -ra compile && read -ra test && read -ra info; } < <(guide_block sh)
     quietly "${configure[@]}" -G Ninja -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O0
     quietly "${compile[@]}"
-    record_ctest build/myos "${test[@]}"
+    record_ctest "$PWD/build/myos" "${test[@]}"
     "${info[@]}" >info.txt
     check "info names the layer" grep -q ', myos layer$' info.txt
     check "info has its feature" grep -q '^  peer-watching *yes' info.txt
@@ -44,6 +44,6 @@ leg_port() {
         grep '^set(' src/linux/layer.cmake >>src/myos/layer.cmake
         quietly "${compile[@]}"
         [[ -n $all$only ]] || local only='^(bind|command|threads)'
-        record_ctest build/myos "${test[@]}"
+        record_ctest "$PWD/build/myos" "${test[@]}"
     done
 }
