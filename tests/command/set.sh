@@ -8,6 +8,7 @@ bindings_are() {
 }
 
 test_process_that_keeps_starting_threads_is_rebound() {
+    needs thread-listing
     needs_two_cpus
     start_subject churn
     for position in 0 1 0 1; do
@@ -18,6 +19,7 @@ test_process_that_keeps_starting_threads_is_rebound() {
 }
 
 test_tid_rebinds_one_thread() {
+    needs thread-listing thread-naming
     needs_two_cpus
     start_subject idle
     tid=$(./fabosd show "$pid" | awk '$3 == "idle-1" { print $2 }')
@@ -29,6 +31,7 @@ test_tid_rebinds_one_thread() {
 }
 
 test_failure_changes_nothing() {
+    needs thread-listing
     needs_two_cpus
     start_subject churn
     refuses 1 "cannot bind to CPU 8191: process $pid may use" set "$(./fabosd calc +0),8191" "$pid"

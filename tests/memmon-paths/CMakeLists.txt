@@ -1,5 +1,5 @@
 if(NOT TARGET fabosd-hooks)
-  fabosd_skip(releases "this OS layer has no backend that sees releases")
+  fabosd_skip(releases "the layer lacks memmon-hooks")
   return()
 endif()
 

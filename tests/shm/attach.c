@@ -128,8 +128,7 @@ TEST(waiting_attach_sees_all_that_was_written_before_publishing)
 
 TEST(waiting_attach_takes_a_stale_segment_for_absent)
 {
-    if (!can_recover())
-        test_skip("needs a proof of death");
+    skip_unless_layer_has("shm-recovery");
     make_orphan(name, NULL);
     check_wait_runs_out(0, -EOWNERDEAD);
     const struct peer waiter = peer_start(await_segment, OPTS(.timeout_ns = LONG_WAIT));

@@ -31,8 +31,7 @@ TEST(create_succeeds_after_a_creator_killed_at_any_step)
 
 TEST(create_succeeds_after_a_reclaimer_killed_at_any_step)
 {
-    if (!can_recover())
-        test_skip("needs a proof of death");
+    skip_unless_layer_has("shm-recovery");
     bool killed = true;
     for (int step = 0; killed; step++) {
         make_orphan(name, NULL);

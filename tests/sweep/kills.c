@@ -66,8 +66,7 @@ static void live(void)
  * proof elsewhere would take an older one's live segment. */
 TEST(version_1_proves_life_in_a_fixed_place)
 {
-    if (!can_recover())
-        test_skip("needs a proof of death");
+    skip_unless_layer_has("shm-recovery");
     struct fabosd_shm *shm = create(NULL);
     if (layer_uses("linux/shm.c")) {
         struct flock lock = {.l_type = F_RDLCK};
@@ -165,8 +164,7 @@ TEST(creator_dies_at_any_step_of_a_rival)
 
 TEST(reclaimer_dies_at_any_step_of_a_rival)
 {
-    if (!can_recover())
-        test_skip("needs a proof of death");
+    skip_unless_layer_has("shm-recovery");
     pit_step_against_step(true);
 }
 
@@ -213,8 +211,7 @@ static void race_until_step(void *step)
 
 TEST(owners_die_at_any_step_in_a_crowd)
 {
-    if (!can_recover())
-        test_skip("needs a proof of death");
+    skip_unless_layer_has("shm-recovery");
     set_up();
     const pid_t crowd[] = {child_start(race_to_own, NULL), child_start(race_to_own, NULL),
                            child_start(attach_and_clean, NULL)};

@@ -9,6 +9,7 @@
 TEST(peer)
 {
     struct fabosd_peer *peer = NULL;
+    skip_unless_layer_has("peer-watching");
     if (fabosd_peer_open(&peer, getpid()) == -ENOSYS)
         test_skip("processes cannot be watched here");
     const int copying = fabosd_peer_probe(peer, NULL);

@@ -105,8 +105,7 @@ static void clear_dead_tokens(void)
 
 TEST(reclaiming_a_segment)
 {
-    if (!can_recover())
-        test_skip("needs a proof of death");
+    skip_unless_layer_has("shm-recovery");
     while (next_on_empty_tmpfs()) {
         struct fabosd_shm *shm;
         bool created = false;

@@ -85,6 +85,7 @@ TEST(binding_a_process)
 
 TEST(listing_threads)
 {
+    skip_unless_layer_has("thread-listing");
     need_binding();
     while (sweep_next()) {
         struct fabosd_thread_info *threads;
