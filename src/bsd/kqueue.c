@@ -15,7 +15,14 @@ struct fabosd__poller {
     struct fabosd__poll_table *table;
     int fd;
     pid_t opener;
+    /* The descriptors whose filter the kernel has removed, and which still need a stand-in. Only
+     * the waiter uses these. */
+    struct fabosd__poll_report lost[FABOSD__POLL_BATCH];
+    int lost_count;
 };
+
+/* This matches no registration, so the core answers it with a purge. */
+static const struct fabosd__poll_report needs_purge = {.fd = -1};
 
 /* One change a call, so that a failure is its own and the others can be undone. */
 static int submit(const struct fabosd__poller *poller, int fd, short filter, unsigned short flags,
@@ -59,13 +66,15 @@ static int kqueue_open(struct fabosd__poller **out, struct fabosd__poll_table *t
 }
 
 /* kqueue would call a file at its end unreadable, and refuses /dev/null. A user event that stays
- * triggered stands in for these, so that they are reported fairly, like any other. */
-static int add_stand_in(struct fabosd__poller *poller, int fd)
+ * triggered stands in for these, so that they are reported fairly, like any other. Its reports
+ * carry `hints`. */
+static int add_stand_in(struct fabosd__poller *poller, int fd, uint32_t hints)
 {
     int rc = submit(poller, fd, EVFILT_USER, EV_ADD, 0);
     if (rc != 0)
         return rc;
-    rc = submit(poller, fd, EVFILT_USER, 0, NOTE_TRIGGER); /* ignored on the add itself */
+    /* The add itself would ignore a trigger. */
+    rc = submit(poller, fd, EVFILT_USER, 0, NOTE_TRIGGER | NOTE_FFCOPY | hints);
     if (rc == 0)
         poller->table->extras[fd].poller_data = ALWAYS_READY;
     else
@@ -95,13 +104,27 @@ static int add_filters(struct fabosd__poller *poller, int fd, uint32_t events)
     return rc;
 }
 
-/* 1 for a file, which needs a stand-in. */
-static int is_file(int fd)
+/* FreeBSD's poll(2) calls a device always ready if its driver cannot be polled, and then refuses
+ * every event beyond the standard ones. Such a driver may still have filters that never fire. */
+static bool device_lacks_poll(int fd)
+{
+#ifdef POLLINIGNEOF
+    struct pollfd probe = {.fd = fd, .events = POLLINIGNEOF};
+    return poll(&probe, 1, 0) > 0 && probe.revents == POLLNVAL;
+#else
+    (void)fd;
+    return false;
+#endif
+}
+
+/* 1 for a file or a device like /dev/null, which needs a stand-in. */
+static int is_always_ready(int fd)
 {
     struct stat status;
     if (fstat(fd, &status) != 0)
         return fabosd__errno();
-    return S_ISREG(status.st_mode) || S_ISDIR(status.st_mode);
+    return S_ISCHR(status.st_mode) ? device_lacks_poll(fd)
+                                   : S_ISREG(status.st_mode) || S_ISDIR(status.st_mode);
 }
 
 static int kqueue_change(struct fabosd__poller *poller, int fd, uint32_t events)
@@ -112,13 +135,13 @@ static int kqueue_change(struct fabosd__poller *poller, int fd, uint32_t events)
             (void)submit(poller, fd, EVFILT_USER, EV_DELETE, 0);
         return 0;
     }
-    int rc = slot->events == 0 ? is_file(fd) : 0;
+    int rc = slot->events == 0 ? is_always_ready(fd) : 0;
     if (rc == 0)
         rc = add_filters(poller, fd, events & ~(uint32_t)slot->events);
 
     /* ENODEV: a device without filters. EPIPE: a pipe whose other end has left for good. */
     if (rc > 0 || rc == -ENODEV || rc == -EPIPE) {
-        rc = add_stand_in(poller, fd);
+        rc = add_stand_in(poller, fd, rc == -EPIPE ? FABOSD_HUP : 0U);
         events = 0;
     }
     if (rc == 0)
@@ -126,10 +149,27 @@ static int kqueue_change(struct fabosd__poller *poller, int fd, uint32_t events)
     return rc;
 }
 
+/* When a pipe's reader leaves or a device goes away, the kernel reports that once and removes the
+ * filter. The descriptor is ready for good, so a stand-in takes over. */
+static int kqueue_purge(struct fabosd__poller *poller)
+{
+    for (; poller->lost_count > 0; poller->lost_count--) {
+        const struct fabosd__poll_report *lost = &poller->lost[poller->lost_count - 1];
+        const struct fabosd__poll_slot *slot = &poller->table->slots[lost->fd];
+        if (slot->tag != lost->tag || poller->table->extras[lost->fd].poller_data == ALWAYS_READY)
+            continue;
+        const int rc = add_stand_in(poller, lost->fd, FABOSD_HUP);
+        if (rc != 0)
+            return rc;
+        delete_filters(poller, lost->fd, slot->events);
+    }
+    return 0;
+}
+
 static uint32_t events_of(const struct kevent *event)
 {
     if (event->filter == EVFILT_USER)
-        return FABOSD_IN | FABOSD_OUT;
+        return FABOSD_IN | FABOSD_OUT | (event->fflags & FABOSD_HUP);
     const uint32_t direction = event->filter == EVFILT_READ ? FABOSD_IN : FABOSD_OUT;
     if (!(event->flags & EV_EOF))
         return direction;
@@ -143,14 +183,23 @@ static uint32_t events_of(const struct kevent *event)
 static int kqueue_wait(struct fabosd__poller *poller, struct fabosd__poll_report *reports, int max,
                        int64_t timeout_ns)
 {
+    if (poller->lost_count > 0) { /* the last purge failed */
+        reports[0] = needs_purge;
+        return 1;
+    }
     struct kevent events[FABOSD__POLL_BATCH];
     const struct timespec timeout = fabosd__timespec(timeout_ns);
     const int count = kevent(poller->fd, NULL, 0, events, max, timeout_ns < 0 ? NULL : &timeout);
     if (count < 0)
         return errno == EINTR ? 0 : fabosd__errno();
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
         reports[i] = (struct fabosd__poll_report){
             (int)events[i].ident, (uint32_t)(uintptr_t)events[i].udata, events_of(&events[i])};
+        if (events[i].flags & EV_ONESHOT) {
+            poller->lost[poller->lost_count++] = reports[i];
+            reports[i] = needs_purge;
+        }
+    }
     return count;
 }
 
@@ -171,6 +220,7 @@ static const struct fabosd__poller_ops kqueue_poller = {
     .change = kqueue_change,
     .wait = kqueue_wait,
     .more = kqueue_more,
+    .purge = kqueue_purge,
     .nest = kqueue_nest,
 };
 

@@ -3,6 +3,9 @@
 #include "support/faults.h"
 
 #include <fcntl.h>
+#ifdef FREEBSD_MODEL
+#include <freebsd_model.h>
+#endif
 
 TEST(file_at_its_end_is_readable_at_once)
 {
@@ -68,5 +71,55 @@ TEST(child_spares_the_file_that_took_the_kqueues_number)
     struct fabosd_pollset *set = open_set();
     CHECK_EQ(fcntl(fabosd_pollset_fd(set), F_GETFD), FD_CLOEXEC);
     child_finish(child_start(reuse_number_and_close, set));
+    fabosd_pollset_close(set);
+}
+
+/* Returns a watched pipe whose filter the kernel has removed, and whose stand-in then failed. */
+static int lose_filter(struct fabosd_pollset *set)
+{
+    struct fabosd_event event;
+    int ends[2];
+    CHECK_OK(pipe(ends));
+    watch(set, ends[1], FABOSD_OUT);
+    CHECK_OK(close(ends[0]));
+    fault_fail("kevent", 1, 1, ENOMEM);
+    CHECK_EQ(fabosd_pollset_wait(set, &event, 1, 0), -ENOMEM);
+    fault_stop();
+    return ends[1];
+}
+
+TEST(filter_that_the_kernel_removed_is_replaced_after_a_failure_too)
+{
+    struct fabosd_pollset *set = open_set();
+    const int fd = lose_filter(set);
+    for (int i = 0; i < 2; i++)
+        CHECK_EQ(expect_only(set, fd, FABOSD_OUT), FABOSD_HUP);
+    fabosd_pollset_close(set);
+}
+
+TEST(removed_filter_of_a_deleted_registration_gets_no_stand_in)
+{
+    struct fabosd_pollset *set = open_set();
+    const int fd = lose_filter(set);
+    CHECK_OK(fabosd_pollset_del(set, fd));
+    CHECK_EQ(dup2(open_pair().near, fd), fd);
+    watch(set, fd, FABOSD_IN);
+    expect_quiet(set);
+    CHECK(!is_readable(fabosd_pollset_fd(set), 0));
+    fabosd_pollset_close(set);
+}
+
+/* The two changes add and trigger the stand-in, so no filter of the device's own has been tried. */
+TEST(dev_null_is_readable_whatever_its_filters_say)
+{
+#ifdef FREEBSD_MODEL
+    freebsd_model.null_has_filters = true;
+#endif
+    struct fabosd_pollset *set = open_set();
+    const int fd = open("/dev/null", O_RDONLY);
+    fault_count("kevent");
+    watch(set, fd, FABOSD_IN);
+    CHECK_EQ(fault_stop(), 2);
+    CHECK_EQ(expect_only(set, fd, FABOSD_IN), 0);
     fabosd_pollset_close(set);
 }

@@ -38,7 +38,7 @@ TEST(shared_memory_is_no_file)
     CHECK_FAILS(shm_open("/a", O_RDWR | O_CREAT | O_NOFOLLOW, 0600), EINVAL);
     CHECK(geteuid() != 0 || setuid(65534) == 0);
     const int fd = shm_open("/a", O_RDWR | O_CREAT, 0600);
-    CHECK_FAILS(flock(fd, LOCK_EX), EOPNOTSUPP);
+    CHECK_FAILS(flock(fd, LOCK_EX), EBADF);
     CHECK_FAILS(fcntl(fd, F_SETLK, &(struct flock){.l_type = F_WRLCK}), EBADF);
     CHECK_EQ(pwrite(fd, "x", 1, 0), 0);
     CHECK_OK(fchmod(fd, 07500));

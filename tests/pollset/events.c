@@ -130,11 +130,35 @@ TEST(full_pipe_whose_reader_left_is_writable)
     watch(set, ends[1], FABOSD_OUT);
     expect_quiet(set);
     CHECK_OK(close(ends[0]));
-    expect_only(set, ends[1], FABOSD_OUT);
+    for (int i = 0; i < 3; i++) {
+        struct fabosd_event event;
+        CHECK(expect_only(set, ends[1], FABOSD_OUT) != 0);
+        CHECK_EQ(fabosd_pollset_wait(set, &event, 1, 0), 1);
+    }
 
     CHECK_OK(fabosd_pollset_del(set, ends[1]));
+    expect_quiet(set);
     watch(set, ends[1], FABOSD_OUT);
     expect_only(set, ends[1], FABOSD_OUT);
+    fabosd_pollset_close(set);
+}
+
+TEST(many_pipes_whose_readers_left_all_stay_ready)
+{
+    struct fabosd_pollset *set = open_set();
+    struct fabosd_event events[300];
+    const int count = (int)COUNT(events) - 1;
+    need_descriptors(count + 64);
+    for (int i = 0; i < count; i++) {
+        int ends[2];
+        CHECK_OK(pipe(ends));
+        watch(set, ends[1], i % 2 == 0 ? FABOSD_OUT : IN_OUT);
+        CHECK_OK(close(ends[0]));
+    }
+    for (int i = 0; i < 3; i++) /* kqueue may spread the first news over several waits */
+        CHECK(fabosd_pollset_wait(set, events, COUNT(events), 0) > 0);
+    for (int i = 0; i < 3; i++)
+        CHECK_EQ(fabosd_pollset_wait(set, events, COUNT(events), 0), count);
     fabosd_pollset_close(set);
 }
 

@@ -3,13 +3,22 @@
 
 #include <fcntl.h>
 
+/* Checks that a loop around a set without events gets to sleep. A kqueue is readable until a wait
+ * has found nothing, so it may wake that loop once more, as the declaration allows. */
+static void expect_settled(struct fabosd_pollset *set, int fd)
+{
+    if (layer_has("pollset-kqueue") && is_readable(fd, 0))
+        spin_idly(set, 1);
+    CHECK(!is_readable(fd, 0));
+}
+
 /* Answers a readable descriptor as a loop would, and checks that this settles it. */
 static void expect_signal_without_events(struct fabosd_pollset *set, int fd)
 {
     struct fabosd_event event;
     CHECK(is_readable(fd, 0));
     CHECK_EQ(fabosd_pollset_wait(set, &event, 1, 0), 0);
-    CHECK(!is_readable(fd, 0));
+    expect_settled(set, fd);
 }
 
 static int first_entry_of(struct fabosd_pollset *set)
@@ -44,7 +53,7 @@ TEST(nested_descriptor_follows_registrations_made_before_and_after)
     expect_only(set, pair.near, FABOSD_IN);
     CHECK(is_readable(nested, 0));
     take_byte(pair.near);
-    CHECK(!is_readable(nested, 0));
+    expect_settled(set, nested);
 
     CHECK_OK(fabosd_pollset_mod(set, pair.near, FABOSD_OUT, NULL));
     CHECK(is_readable(nested, 0));
@@ -52,6 +61,23 @@ TEST(nested_descriptor_follows_registrations_made_before_and_after)
     CHECK(!is_readable(nested, 0));
     watch(set, open_file(), FABOSD_IN);
     CHECK(is_readable(nested, 0));
+    fabosd_pollset_close(set);
+}
+
+TEST(nested_descriptor_keeps_showing_a_pipe_whose_reader_left)
+{
+    struct fabosd_pollset *set = open_set();
+    const int nested = nested_fd_of(set);
+    int ends[2];
+    CHECK_OK(pipe(ends));
+    watch(set, ends[1], FABOSD_OUT);
+    CHECK_OK(close(ends[0]));
+    for (int i = 0; i < 3; i++) {
+        CHECK(is_readable(nested, 0));
+        expect_only(set, ends[1], FABOSD_OUT);
+    }
+    CHECK_OK(fabosd_pollset_del(set, ends[1]));
+    expect_settled(set, nested);
     fabosd_pollset_close(set);
 }
 

@@ -94,7 +94,7 @@ struct fabosd__poller_ops {
     int (*purge)(struct fabosd__poller *poller);
 
     /* Returns a descriptor that is readable whenever `wait` has reports, and that stays valid until
-     * `close`. */
+     * `close`. Once readable, it may stay so until a `wait` finds nothing. */
     int (*nest)(struct fabosd__poller *poller);
 
     /* Feature "pollset-spin". Arms the doorbell, which is then valid until the next `wait` or

@@ -96,11 +96,12 @@ static int gather(struct fabosd_pollset *set, struct harvest *harvest, int64_t t
     return count;
 }
 
-/* Nobody else waits on a mirror, so its leftovers would keep the nested descriptor readable. */
+/* Nobody else waits on a mirror. Without this wait, an event that has passed (on kqueue) or a
+ * registration that has ended (on epoll) would keep the nested descriptor readable. */
 static void tidy_mirror(struct fabosd_pollset *mirror)
 {
     struct fabosd__poll_report report;
-    if (mirror->ops->purge != NULL && mirror->ops->wait(mirror->poller, &report, 1, 0) > 0)
+    if (mirror->ops->wait(mirror->poller, &report, 1, 0) > 0 && mirror->ops->purge != NULL)
         (void)mirror->ops->purge(mirror->poller);
 }
 

@@ -12,6 +12,7 @@ struct freebsd_model {
     int large_pages;            /* the most that one object can get; -1: the platform has none */
     int large_page_signals;     /* how many more allocations of them end in EINTR */
     bool links_ignore_mappings; /* a kernel whose st_nlink is always 1 */
+    bool null_has_filters;      /* as after FreeBSD 14: /dev/null is never readable */
     unsigned long baudrate;     /* of every interface; 0: the drivers do not say */
 };
 

@@ -2,10 +2,12 @@
 #include "model.h"
 
 #include <fcntl.h>
+#include <linux/major.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <sys/file.h>
+#include <sys/sysmacros.h>
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved */
 
@@ -30,7 +32,7 @@ int dup2(int from, int to)
 int flock(int fd, int operation)
 {
     struct stat status;
-    return is_shm(fd, &status) ? fail(EOPNOTSUPP) : (int)syscall(SYS_flock, fd, operation);
+    return is_shm(fd, &status) ? fail(EBADF) : (int)syscall(SYS_flock, fd, operation);
 }
 
 int fcntl(int fd, int command, ...)
@@ -59,14 +61,28 @@ static void hide_error(struct pollfd *entry)
     entry->revents = (short)((entry->revents & ~POLLERR) | instead);
 }
 
+/* A device whose driver cannot be polled refuses all but the standard events. */
+static bool refuses(const struct pollfd *entry)
+{
+    struct stat status;
+    return (entry->events & POLLINIGNEOF) && fstat(entry->fd, &status) == 0 &&
+           S_ISCHR(status.st_mode) && major(status.st_rdev) == MEM_MAJOR;
+}
+
 int ppoll(struct pollfd *fds, nfds_t count, const struct timespec *timeout, const sigset_t *mask)
 {
     struct timespec left = timeout != NULL ? *timeout : (struct timespec){0};
+    if (count == 1 && refuses(fds)) {
+        fds->revents = POLLNVAL;
+        return 1;
+    }
     const int ready =
         (int)syscall(SYS_ppoll, fds, count, timeout != NULL ? &left : NULL, mask, NSIG / 8);
     for (nfds_t i = 0; ready > 0 && i < count; i++) {
         if (fds[i].revents & POLLERR)
             hide_error(&fds[i]);
+        if (fds[i].revents & POLLIN)
+            kqueue_note_readable(fds[i].fd);
     }
     return ready;
 }

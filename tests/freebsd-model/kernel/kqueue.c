@@ -1,4 +1,8 @@
-/* kqueue(2), level-triggered. The descriptor is an epoll set, so it nests and can be slept on. */
+/* kqueue(2), level-triggered. The descriptor is an epoll set, so it nests and can be slept on.
+ *
+ * FreeBSD queues a note when it becomes ready, and only a scan finds out that it no longer is.
+ * Until then the kqueue is readable. The model queues a note as soon as anyone has seen it ready.
+ */
 #include "model.h"
 
 #include <fcntl.h>
@@ -10,6 +14,7 @@
 #include <sys/event.h>
 #include <sys/eventfd.h>
 #include <sys/param.h>
+#include <sys/sysmacros.h>
 
 enum filter {
     READ,
@@ -23,7 +28,7 @@ static const short filter_numbers[FILTERS] = {EVFILT_READ, EVFILT_WRITE, EVFILT_
 struct note {
     struct kevent event; /* its filter is 0 while nothing is registered */
     bool unwatched;      /* a user event or a file, which epoll cannot watch */
-    bool raised;         /* such a one is ready */
+    bool raised;         /* such a one is ready; any other is in the queue */
     uint64_t place;      /* in the queue of active notes */
     uint64_t last_scan;  /* that found it ready */
 };
@@ -193,7 +198,9 @@ void kqueue_note_close(int fd)
 static bool is_widowed_pipe(int fd, const struct stat *status)
 {
     struct pollfd entry = {.fd = fd};
-    return S_ISFIFO(status->st_mode) && poll(&entry, 1, 0) > 0 && (entry.revents & POLLHUP);
+    return S_ISFIFO(status->st_mode) &&
+           syscall(SYS_ppoll, &entry, 1, &(struct timespec){0}, NULL, 0) > 0 &&
+           (entry.revents & (POLLERR | POLLHUP));
 }
 
 static int attach(struct kqueue *queue, struct note *note, int fd)
@@ -204,7 +211,8 @@ static int attach(struct kqueue *queue, struct note *note, int fd)
         return fail(EINVAL);
     if (writing && is_widowed_pipe(fd, &status))
         return fail(EPIPE);
-    note->unwatched = S_ISREG(status.st_mode) || S_ISDIR(status.st_mode);
+    const bool null = freebsd_model.null_has_filters && status.st_rdev == makedev(1, 3);
+    note->unwatched = S_ISREG(status.st_mode) || S_ISDIR(status.st_mode) || null;
     if (note->unwatched)
         return set_raised(queue, note, writing || lseek(fd, 0, SEEK_CUR) < status.st_size);
     return watch(queue, fd);
@@ -245,6 +253,8 @@ static int apply(struct kqueue *queue, const struct kevent *change)
         return -1;
     }
     note->event.udata = change->udata;
+    if (user && (change->fflags & NOTE_FFCOPY))
+        note->event.fflags = change->fflags & NOTE_FFLAGSMASK;
     if (change->flags & EV_DELETE)
         drop(queue, note);
     else if (user && (change->fflags & NOTE_TRIGGER))
@@ -266,8 +276,10 @@ static void activate(struct kqueue *queue, struct scan *scan, struct note *note,
     const bool is_socket = (bits & EPOLLERR) && fstat((int)note->event.ident, &status) == 0 &&
                            S_ISSOCK(status.st_mode);
     const bool ended = bits & (EPOLLHUP | EPOLLRDHUP | (is_socket ? 0 : EPOLLERR));
-    note->event.flags = ended ? EV_EOF : 0;
-    note->event.fflags = ended && is_socket ? ECONNRESET : 0;
+    const bool widowed = (bits & EPOLLERR) && !is_socket && note->event.filter == EVFILT_WRITE;
+    note->event.flags = (ended ? EV_EOF : 0) | (widowed ? EV_ONESHOT : 0);
+    if (note->event.filter != EVFILT_USER)
+        note->event.fflags = ended && is_socket ? ECONNRESET : 0;
     if (note->place == 0 || note->last_scan != queue->scans - 1)
         note->place = ++queue->places;
     note->last_scan = queue->scans;
@@ -287,8 +299,45 @@ static void find_active(struct kqueue *queue, struct scan *scan, struct epoll_ev
         }
     }
     for (int i = 0; queue->raised > 0 && i < queue->size * FILTERS; i++) {
-        if (queue->notes[i / FILTERS][i % FILTERS].raised)
-            activate(queue, scan, &queue->notes[i / FILTERS][i % FILTERS], 0);
+        struct note *note = &queue->notes[i / FILTERS][i % FILTERS];
+        if (note->raised && note->unwatched)
+            activate(queue, scan, note, 0);
+    }
+}
+
+/* Finds the ready notes, and queues them. The caller frees `active`. */
+static struct scan queue_ready(struct kqueue *queue)
+{
+    struct epoll_event *ready = malloc((queue->size + 1) * sizeof *ready);
+    struct scan scan = {.active = malloc(sizeof(struct note *) * (queue->size + 1) * FILTERS)};
+    MODELLED(ready != NULL && scan.active != NULL);
+    find_active(queue, &scan, ready);
+    free(ready);
+    for (int i = 0; i < scan.count; i++)
+        (void)set_raised(queue, scan.active[i], true); /* without a bell, it stays unqueued */
+    return scan;
+}
+
+static void keep_readable(int fd)
+{
+    struct kqueue *queue = *link_to(fd);
+    if (queue != NULL)
+        free(queue_ready(queue).active);
+}
+
+void kqueue_note_readable(int fd)
+{
+    lock();
+    keep_readable(fd);
+    unlock();
+}
+
+static void dequeue_unready(struct kqueue *queue)
+{
+    for (int i = 0; queue->raised > 0 && i < queue->size * FILTERS; i++) {
+        struct note *note = &queue->notes[i / FILTERS][i % FILTERS];
+        if (note->raised && note->last_scan != queue->scans)
+            (void)set_raised(queue, note, false);
     }
 }
 
@@ -300,18 +349,20 @@ static int by_place(const void *a, const void *b)
 /* Notes are reported in the order of the queue, and go to its end while they stay ready. */
 static int collect(struct kqueue *queue, struct kevent *events, int max)
 {
-    struct epoll_event *ready = malloc((queue->size + 1) * sizeof *ready);
-    struct scan scan = {.active = malloc(sizeof(struct note *) * (queue->size + 1) * FILTERS)};
-    MODELLED(ready != NULL && scan.active != NULL && queue->pidfd < 0);
-    find_active(queue, &scan, ready);
+    MODELLED(queue->pidfd < 0);
+    const struct scan scan = queue_ready(queue);
+    dequeue_unready(queue);
     qsort(scan.active, scan.count, sizeof(struct note *), by_place);
     const int count = MIN(scan.count, max);
     for (int i = 0; i < count; i++) {
         events[i] = scan.active[i]->event;
         scan.active[i]->place = ++queue->places;
+        if (events[i].flags & EV_ONESHOT)
+            drop(queue, scan.active[i]);
+        else if (events[i].filter == EVFILT_READ)
+            keep_readable((int)events[i].ident);
     }
     free(scan.active);
-    free(ready);
     return count;
 }
 

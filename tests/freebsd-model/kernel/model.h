@@ -55,6 +55,9 @@ int count_mappings(int fd);
 bool is_kqueue(int fd);
 void kqueue_note_close(int fd);
 
+/* Told that poll(2) found `fd` readable. A kqueue then stays so until its next scan. */
+void kqueue_note_readable(int fd);
+
 /* Calls `visit` with Linux's id of each thread until one fails. ESRCH if there is no process. */
 int each_thread(pid_t pid, int (*visit)(pid_t pid, pid_t tid, void *arg), void *arg);
 

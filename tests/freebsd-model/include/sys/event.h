@@ -9,12 +9,15 @@
 #define EVFILT_PROC  (-5)
 #define EVFILT_USER  (-11)
 
-#define EV_ADD    0x0001
-#define EV_DELETE 0x0002
-#define EV_EOF    0x8000
+#define EV_ADD     0x0001
+#define EV_DELETE  0x0002
+#define EV_ONESHOT 0x0010
+#define EV_EOF     0x8000
 
-#define NOTE_TRIGGER 0x01000000
-#define NOTE_EXIT    0x80000000
+#define NOTE_TRIGGER    0x01000000
+#define NOTE_FFCOPY     0xc0000000
+#define NOTE_FFLAGSMASK 0x00ffffff
+#define NOTE_EXIT       0x80000000
 
 #define KQUEUE_CLOEXEC 1
 
