@@ -14,7 +14,7 @@ tidy_for_freebsd() {
     local clang="clang --target=x86_64-unknown-freebsd14 -D__FreeBSD_version=1403000 -nostdlibinc"
     clang+=" -isystem '$headers/x86_64-freebsd-none' -isystem '$headers/generic-freebsd'"
     mkdir -p "$database"
-    jq --arg clang "$clang" 'map(select(.file | test("/src/(freebsd|unix)/[^/]*$"))
+    jq --arg clang "$clang" 'map(select(.file | test("/src/(bsd|freebsd|unix)/[^/]*$"))
         | .command |= sub(".* cc -target [^ ]+"; $clang))' \
         "$1/compile_commands.json" >"$database/compile_commands.json" &&
         jq -r '.[].file' "$database/compile_commands.json" |
