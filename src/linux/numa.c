@@ -1,16 +1,13 @@
 /* NUMA policies through set_mempolicy(2) and mbind(2). */
 #include "linux/numa.h"
 #include "core/pages/sys.h"
+#include "linux/abi.h"
 
 #include <limits.h>
 #include <numaif.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-
-#ifndef MPOL_PREFERRED_MANY
-#define MPOL_PREFERRED_MANY 5 /* Linux 5.15 */
-#endif
 
 #define NODE_DIR "/sys/devices/system/node"
 
@@ -106,7 +103,7 @@ static struct mask mask_of(const struct fabosd_cpuset *nodes)
 static int kernel_mode(enum fabosd_mem_mode mode, const struct fabosd_cpuset *nodes)
 {
     if (mode == FABOSD_MEM_PREFER)
-        return fabosd_cpuset_count(nodes) == 1 ? MPOL_PREFERRED : MPOL_PREFERRED_MANY;
+        return fabosd_cpuset_count(nodes) == 1 ? MPOL_PREFERRED : FABOSD__MPOL_PREFERRED_MANY;
     return mode == FABOSD_MEM_BIND ? MPOL_BIND : MPOL_INTERLEAVE;
 }
 
@@ -114,7 +111,7 @@ static int outcome(long result, int mode)
 {
     int rc = result == 0 ? 0 : fabosd__errno();
     if (rc == -EINVAL)
-        return mode == MPOL_PREFERRED_MANY ? -ENOTSUP : -ENXIO;
+        return mode == FABOSD__MPOL_PREFERRED_MANY ? -ENOTSUP : -ENXIO;
     return fabosd__numa_is_absent(&rc) ? 0 : rc;
 }
 

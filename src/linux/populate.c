@@ -2,12 +2,9 @@
 #include "core/base/util.h"
 #include "core/pages/map.h"
 #include "core/pages/sys.h"
+#include "linux/abi.h"
 
 #include <sys/mman.h>
-
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23 /* Linux 5.14 */
-#endif
 
 #define PREFAULT_CHUNK ((size_t)1 << 21) /* other threads cannot map or unmap during one */
 
@@ -15,7 +12,7 @@ int fabosd__pages_populate(void *addr, size_t size)
 {
     int rc;
     do {
-        rc = fabosd__check(madvise(addr, size, MADV_POPULATE_WRITE));
+        rc = fabosd__check(madvise(addr, size, FABOSD__MADV_POPULATE_WRITE));
     } while (rc == -EINTR);
     if (rc != 0 && rc != -EINVAL)
         return rc == -EFAULT ? -ENOMEM : rc;
@@ -30,7 +27,7 @@ void fabosd__pages_prefault(void *addr, size_t size)
 {
     for (size_t done = 0; done < size; done += PREFAULT_CHUNK) {
         const size_t step = size - done < PREFAULT_CHUNK ? size - done : PREFAULT_CHUNK;
-        if (madvise((char *)addr + done, step, MADV_POPULATE_WRITE) != 0)
+        if (madvise((char *)addr + done, step, FABOSD__MADV_POPULATE_WRITE) != 0)
             return;
     }
 }

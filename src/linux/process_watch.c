@@ -1,18 +1,14 @@
 /* Watching a process with a pidfd. */
 #include "core/base/fd.h"
 #include "core/peer/sys.h"
+#include "linux/abi.h"
 #include "linux/linux.h"
 
-#include <sys/syscall.h>
 #include <unistd.h>
-
-#ifndef SYS_pidfd_open
-#define SYS_pidfd_open 434 /* everywhere but on Alpha and MIPS */
-#endif
 
 int fabosd__process_watch(pid_t pid)
 {
-    const int fd = fabosd__fd_adopt((int)syscall(SYS_pidfd_open, pid, 0));
+    const int fd = fabosd__fd_adopt((int)syscall(FABOSD__NR_pidfd_open, pid, 0));
     /* By the kernel's version, either stands for the id of a thread or of a process being reaped.
      */
     return fd == -EINVAL || fd == -ENOENT ? -ESRCH : fd;

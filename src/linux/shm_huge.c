@@ -1,14 +1,11 @@
 /* Huge pages for shared memory. MADV_COLLAPSE makes them whatever shmem_enabled says, short of
  * "deny", and needs no privilege. */
+#include "linux/abi.h"
 #include "linux/linux.h"
 #include "unix/shm_reserve.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
-
-#ifndef MADV_COLLAPSE
-#define MADV_COLLAPSE 25 /* Linux 6.1 */
-#endif
 
 #define MAX_TRIES 8 /* EAGAIN means that a page was briefly in use elsewhere */
 
@@ -55,8 +52,10 @@ static int collapse(int fd, char *base, size_t start, size_t size, size_t huge_s
     }
     int tries = 0;
     do {
-        rc = fabosd__check(madvise(base + start, size, MADV_COLLAPSE));
+        rc = fabosd__check(madvise(base + start, size, FABOSD__MADV_COLLAPSE));
     } while (rc == -EAGAIN && ++tries < MAX_TRIES);
+    if (rc == -EBUSY) /* the memory cgroup has no room for a huge page */
+        return -ENOMEM;
     return rc == -EINVAL ? -ENOTSUP : rc;
 }
 
