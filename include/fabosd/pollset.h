@@ -107,8 +107,8 @@ int fabosd_pollset_get(struct fabosd_event *out, struct fabosd_pollset *set, int
 /* Stores up to `max` events (at most 65,535), one per descriptor, and returns their number. With
  * more ready than that, all get their turn (on kqueue, IN and OUT each get their own). Returns 0
  * only for a wake or the deadline; a wait that returns events uses up a wake too. Allocates
- * nothing. Errors: -EBUSY if another thread is waiting; -EINVAL if `max` is below 1; -EMFILE or
- * -ENOMEM if a rebuild fails (the next wait tries again). */
+ * nothing. Errors: -EBUSY if another thread is waiting; -EINVAL if `max` is below 1; -EMFILE,
+ * -ENFILE, -ENOMEM or -ENOSPC if a rebuild fails (the next wait tries again). */
 int fabosd_pollset_wait(struct fabosd_pollset *set, struct fabosd_event *events, int max,
                         int64_t timeout_ns);
 
@@ -122,7 +122,7 @@ int fabosd_pollset_wake(struct fabosd_pollset *set);
  * return at once, and now and then besides; answer it with a wait of timeout 0. It is valid for the
  * set's life, and the set closes it. The poll backend mirrors itself into the OS's best one for
  * this, so there it is -ENOSYS on the generic layer, and -EBADF while a closed descriptor is still
- * registered. Other errors: -ENOMEM, -EMFILE, -ENFILE, -ENOSPC. */
+ * registered. Other errors: -ENOMEM, -EMFILE, -ENFILE; -ENOSPC or -ELOOP at the kernel's limits. */
 int fabosd_pollset_fd(struct fabosd_pollset *set);
 
 /* Copies out a table to poll(2) in another loop (FI_WAIT_POLLFD): one descriptor of the set's own,

@@ -5,6 +5,7 @@
 #include "core/base/clock.h"
 #include "core/base/fd.h"
 #include "core/base/log.h"
+#include "linux/abi.h"
 #include "linux/doorbell.h"
 #include "linux/linux.h"
 
@@ -12,7 +13,6 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 struct fabosd__poller {
@@ -22,9 +22,17 @@ struct fabosd__poller {
     int fd;
     int outer_fd;    /* watches `fd`, so that another loop does not notice a rebuild; or -1 */
     bool may_linger; /* a registration could not be deleted */
-    bool coarse;     /* timeouts go by milliseconds */
+    bool lacks_pwait2;
     struct fabosd__ring ring;
 };
+
+/* The kernel limits through how many nested instances a file's event may travel. It answers with
+ * EINVAL then, as it does for an instance that is to watch itself. */
+static int control_event(int epoll_fd, int operation, int watched, struct epoll_event *event)
+{
+    const int rc = fabosd__check(epoll_ctl(epoll_fd, operation, watched, event));
+    return rc == -EINVAL && operation == EPOLL_CTL_ADD && watched != epoll_fd ? -ENOSPC : rc;
+}
 
 static int control(int epoll_fd, int operation, int watched, struct fabosd__poll_report what)
 {
@@ -32,7 +40,7 @@ static int control(int epoll_fd, int operation, int watched, struct fabosd__poll
         .events = (uint32_t)fabosd__to_poll(what.events),
         .data.u64 = (uint64_t)what.tag << 32 | (uint32_t)what.fd,
     };
-    return fabosd__check(epoll_ctl(epoll_fd, operation, watched, &event));
+    return control_event(epoll_fd, operation, watched, &event);
 }
 
 /* Takes the result of a call that opens a descriptor. Its number may be one that was closed and is
@@ -55,7 +63,7 @@ static int new_instance(const struct fabosd__poll_table *table, int fd, uint32_t
     if (epoll_fd < 0)
         return epoll_fd;
     struct epoll_event event = {.events = EPOLLIN | trigger, .data.u64 = (uint32_t)fd};
-    const int rc = fabosd__check(epoll_ctl(epoll_fd, EPOLL_CTL_ADD, fd, &event));
+    const int rc = control_event(epoll_fd, EPOLL_CTL_ADD, fd, &event);
     if (rc == 0)
         return epoll_fd;
     (void)close(epoll_fd);
@@ -198,22 +206,37 @@ static int epoll_purge(struct fabosd__poller *poller)
     return rc;
 }
 
+/* Without epoll_pwait2, epoll_wait sleeps the whole milliseconds and ppoll the rest. The core asks
+ * again until its deadline, and so collects what ended the ppoll. */
+static int sleep_in_two_steps(int epoll_fd, struct epoll_event *events, int max, int64_t timeout_ns)
+{
+    const int64_t rest = timeout_ns % FABOSD_MSEC(1);
+    const int count = epoll_wait(epoll_fd, events, max, fabosd__milliseconds(timeout_ns - rest));
+    if (count != 0 || rest != timeout_ns)
+        return count;
+    struct pollfd instance = {.fd = epoll_fd, .events = POLLIN};
+    const struct timespec timeout = fabosd__timespec(rest);
+    if (ppoll(&instance, 1, &timeout, NULL) >= 0 || errno == EINTR)
+        return 0;
+    return epoll_wait(epoll_fd, events, max, 1); /* a descriptor limit of 0 forbids ppoll */
+}
+
 static int sleep_on(struct fabosd__poller *poller, struct epoll_event *events, int max,
                     int64_t timeout_ns)
 {
-#ifdef SYS_epoll_pwait2
-    if (timeout_ns > 0 && !poller->coarse) {
-        /* The kernel's own timespec, which is 64 bits wide everywhere. */
-        const int64_t timeout[2] = {timeout_ns / FABOSD__NS_PER_SECOND,
-                                    timeout_ns % FABOSD__NS_PER_SECOND};
-        const long count = syscall(SYS_epoll_pwait2, poller->fd, events, max, timeout, NULL, 0L);
+    if (timeout_ns <= 0)
+        return epoll_wait(poller->fd, events, max, fabosd__milliseconds(timeout_ns));
+    if (!poller->lacks_pwait2) {
+        const struct fabosd__kernel_timespec timeout = {timeout_ns / FABOSD__NS_PER_SECOND,
+                                                        timeout_ns % FABOSD__NS_PER_SECOND};
+        const long count =
+            syscall(FABOSD__NR_epoll_pwait2, poller->fd, events, max, &timeout, NULL, 0L);
         if (count >= 0 || (errno != ENOSYS && errno != EPERM))
             return (int)count;
-        poller->coarse = true;
-        fabosd__log(FABOSD_LOG_INFO, -errno, "timeouts go by milliseconds: epoll_pwait2");
+        poller->lacks_pwait2 = true;
+        fabosd__log(FABOSD_LOG_INFO, -errno, "short timeouts go through ppoll: epoll_pwait2");
     }
-#endif
-    return epoll_wait(poller->fd, events, max, fabosd__milliseconds(timeout_ns));
+    return sleep_in_two_steps(poller->fd, events, max, timeout_ns);
 }
 
 /* The core reads the slot next, once it has the lock. */

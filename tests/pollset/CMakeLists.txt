@@ -19,7 +19,9 @@ if(FABOSD_OS STREQUAL "linux")
   fabosd_suite(pollset_rebuild VARIANTS epoll spin LIBRARIES test_pollset_fixture
     SOURCES rebuild.c FAULTS)
   fabosd_suite(pollset_coarse VARIANTS epoll LIBRARIES test_pollset_fixture SOURCES coarse.c)
-  target_link_options(test_pollset_coarse PRIVATE LINKER:--wrap=syscall)
+  target_link_options(test_pollset_coarse PRIVATE LINKER:--wrap=syscall,--wrap=epoll_wait,--wrap=ppoll)
+  fabosd_suite(pollset_limits VARIANTS poll epoll LIBRARIES test_pollset_fixture
+    SOURCES nesting_limits.c)
   fabosd_suite(pollset_calls VARIANTS ${backends} LIBRARIES test_pollset_fixture SOURCES calls.c)
   fabosd_suite(pollset_doorbell VARIANTS spin LIBRARIES test_pollset_fixture test_machine
     SOURCES spin.c spin_race.c)
