@@ -13,11 +13,7 @@ jobs:
     timeout-minutes: 20
     steps:
       - uses: actions/checkout@v4
-      - run: sudo apt-get update
-      - run: >
-          sudo apt-get install -y cmake hwloc-nox libcunit1-dev libhwloc-dev libjansson-dev
-          libnuma-dev ninja-build pkg-config scdoc
-      - run: scripts/test
+      - run: scripts/test --full
 
   freebsd:
     runs-on: ubuntu-24.04
@@ -40,5 +36,4 @@ jobs:
     timeout-minutes: 20
     steps:
       - uses: actions/checkout@v4
-      - run: brew install cunit hwloc jansson ninja scdoc
       - run: scripts/test
