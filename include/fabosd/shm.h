@@ -12,7 +12,13 @@
  *
  * Calls that remove a name take turns; they give -EBUSY after waiting two seconds for theirs. On
  * Linux the turn is an flock(2) of the segment: lock your own data by range, with F_OFD_SETLK.
- * Elsewhere a removal needs a free descriptor.
+ * Elsewhere a removal needs a free descriptor. The generic layer has no turns: a removal checks
+ * that the name is still the segment's, but others can replace it between that check and the
+ * removal.
+ *
+ * On macOS a name has at most 30 bytes, and no space is reserved. A foreign segment's size is a
+ * whole number of pages there, and never grows once it is set. fstat(2) shows the sticky bit on our
+ * segments, so one whose bookkeeping was overwritten counts as unfinished and not as foreign.
  *
  * A handle never keeps descriptor 0, 1 or 2, so stray output cannot land in a segment.
  *

@@ -56,6 +56,7 @@ int fabosd__shm_set_length(struct fabosd__shm_object *object, off_t length, cons
 int fabosd__shm_link(struct fabosd__shm_object *object, const char *path)
 {
     (void)path;
+    /* macOS keeps the mark for good, which does no harm once there is a trailer. */
     struct stat status;
     if (fstat(object->fd, &status) == 0)
         (void)fchmod(object->fd, status.st_mode & 0777);
@@ -76,7 +77,7 @@ bool fabosd__shm_made_here(const struct fabosd__shm_object *object)
 void fabosd__shm_release(struct fabosd__shm_object *object, bool abandoned)
 {
     (void)abandoned;
-    if (object->draft[0] != '\0')
+    if (object->draft[0] != '\0' && fabosd__shm_check_name(object->draft, object->fd) != -ENOENT)
         (void)shm_unlink(object->draft);
     (void)close(object->fd);
 }

@@ -3,7 +3,7 @@
 #include "core/base/util.h"
 #include "core/shm/sys.h"
 
-#include <string.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,6 +11,18 @@
 static bool only_maps(int rc)
 {
     return rc == -ESPIPE || rc == -ENXIO || rc == -ENOTSUP;
+}
+
+/* Unlike a system call, a copy through a mapping can be seen half done. Bytes are written forwards
+ * and read backwards, so a reader that finds a trailer's magic also finds all that precedes it. */
+static void copy_in_order(atomic_uchar *shared, uint8_t *into, const uint8_t *from, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        if (from != NULL)
+            atomic_store(&shared[i], from[i]);
+        else
+            into[size - 1 - i] = atomic_load(&shared[size - 1 - i]);
+    }
 }
 
 /* Copies to `into` or from `from`, whichever is not NULL. */
@@ -22,11 +34,11 @@ static int copy_mapped(int fd, void *into, const void *from, size_t size, off_t 
     if (status.st_size - offset < (off_t)size)
         return -ERANGE;
     const size_t skip = (size_t)(offset % (off_t)fabosd_page_size());
-    char *window = mmap(NULL, skip + size, PROT_READ | (from != NULL ? PROT_WRITE : 0), MAP_SHARED,
-                        fd, offset - (off_t)skip);
+    atomic_uchar *window = mmap(NULL, skip + size, PROT_READ | (from != NULL ? PROT_WRITE : 0),
+                                MAP_SHARED, fd, offset - (off_t)skip);
     if (window == MAP_FAILED)
         return fabosd__errno();
-    memcpy(into != NULL ? into : window + skip, from != NULL ? from : window + skip, size);
+    copy_in_order(window + skip, into, from, size);
     (void)munmap(window, skip + size);
     return 0;
 }

@@ -11,11 +11,12 @@ bool fabosd__shm_may_fit(int fd, off_t length)
 {
     struct stat status;
     struct statvfs space;
-    if (fstat(fd, &status) != 0 || fstatvfs(fd, &space) != 0)
-        return true;
-    const uint64_t held = (uint64_t)status.st_blocks * 512;
-    if (space.f_blocks != 0 && (uint64_t)length > held + (uint64_t)space.f_bavail * space.f_frsize)
-        return false;
+    /* On macOS there is no file system to ask. */
+    if (fstat(fd, &status) == 0 && fstatvfs(fd, &space) == 0 && space.f_blocks != 0) {
+        const uint64_t held = (uint64_t)status.st_blocks * 512;
+        if ((uint64_t)length > held + (uint64_t)space.f_bavail * space.f_frsize)
+            return false;
+    }
     const long memory = sysconf(_SC_PHYS_PAGES);
     return memory <= 0 || (uint64_t)length / fabosd_page_size() <= (uint64_t)memory;
 }

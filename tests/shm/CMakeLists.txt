@@ -12,9 +12,9 @@ fabosd_suite(shm LIBRARIES test_segments
   SOURCES attach.c create.c format.c huge.c lifetime.c list.c names.c open.c)
 
 set(fault_sources steps.c faults.c)
-if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT FABOSD_OS STREQUAL "freebsd")
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT FABOSD_OS STREQUAL "freebsd" AND NOT FABOSD_MACOS_MODEL)
   fabosd_suite(shm_tmpfs LIBRARIES test_segments SOURCES tmpfs.c users.c)
-elseif(TARGET freebsd_model)
+elseif(TARGET freebsd_model OR FABOSD_MACOS_MODEL)
   fabosd_suite(shm_users LIBRARIES test_segments SOURCES users.c)
 endif()
 if(FABOSD_OS STREQUAL "linux")

@@ -19,7 +19,7 @@ static void await_segment(int line, const void *opts)
     const size_t min_size = ((const struct fabosd_shm_opts *)opts)->min_size;
     tell(line, try_attach(name, OPTS(.min_size = min_size)));
     struct fabosd_shm *shm = attach(opts);
-    CHECK_EQ(fabosd_shm_size(shm), SIZE);
+    CHECK_EQ(fabosd_shm_size(shm), query(shm).creator != 0 ? SIZE : foreign_size(SIZE));
     tell(line, is_filled(shm));
     fabosd_shm_close(shm);
 }
@@ -142,7 +142,7 @@ TEST(foreign_segment_attaches_whole)
     for (size_t i = 0; i < COUNT(sizes); i++) {
         CHECK_OK(close(make_foreign(name, sizes[i])));
         struct fabosd_shm *shm = attach(NULL);
-        CHECK_EQ(fabosd_shm_size(shm), sizes[i]);
+        CHECK_EQ(fabosd_shm_size(shm), foreign_size(sizes[i]));
         CHECK(is_filled(shm));
         const struct fabosd_shm_info info = query(shm);
         CHECK_EQ(info.state, FABOSD_SHM_FOREIGN);
@@ -171,6 +171,8 @@ TEST(attacher_between_shm_open_and_ftruncate_never_maps_size_zero)
 
 TEST(attacher_waits_for_a_foreign_segment_to_reach_min_size)
 {
+    if (!objects_are_files())
+        test_skip("shared memory is sized only once here");
     grow_for_waiter(make_foreign(name, 100), SIZE, -ERANGE);
 }
 
@@ -203,11 +205,11 @@ TEST(passed_descriptor_stays_the_callers)
 {
     struct fabosd_shm *shm = NULL;
     const int fd = make_foreign(name, SIZE);
-    CHECK_EQ(try_attach_fd(fd, OPTS(.min_size = SIZE + 1)), -ERANGE);
+    CHECK_EQ(try_attach_fd(fd, OPTS(.min_size = foreign_size(SIZE) + 1)), -ERANGE);
     CHECK_OK(try_attach_fd(fd, NULL));
     CHECK_OK(fabosd_shm_attach_fd(&shm, fd, NULL));
     CHECK_OK(close(fd));
-    CHECK_EQ(query(shm).size, SIZE);
+    CHECK_EQ(query(shm).size, foreign_size(SIZE));
     CHECK(is_filled(shm));
     fabosd_shm_close(shm);
 }
@@ -216,7 +218,7 @@ TEST(attach_by_descriptor_waits_for_a_foreign_segment_to_grow)
 {
     const int fd = make_foreign(name, 100);
     const int64_t start = fabosd_clock_ns();
-    CHECK_EQ(try_attach_fd(fd, OPTS(.min_size = SIZE, .timeout_ns = SHORT_WAIT)), -ERANGE);
+    CHECK_EQ(try_attach_fd(fd, OPTS(.min_size = MIB, .timeout_ns = SHORT_WAIT)), -ERANGE);
     CHECK(fabosd_clock_ns() - start >= SHORT_WAIT);
 }
 

@@ -108,7 +108,7 @@ TEST(mode_is_exact_whatever_the_umask)
         struct fabosd_shm *shm = create(OPTS(.mode = modes[i]));
         struct stat status;
         CHECK_OK(fstat(fabosd_shm_fd(shm), &status));
-        CHECK_EQ(status.st_mode & 07777, modes[i]);
+        CHECK_EQ(status.st_mode & 07777, modes[i] | (objects_are_files() ? 0 : S_ISVTX));
         CHECK_EQ(query(shm).mode, modes[i]);
         fill(shm);
         check_intact(name);
@@ -160,6 +160,8 @@ TEST(more_than_the_machine_has_is_refused)
         test_skip("needs 64-bit sizes");
     const size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * fabosd_page_size();
     const int sparse = make_foreign(name, 0);
+    if (!objects_are_files()) /* then a mapping must lie within the object */
+        CHECK_OK(ftruncate(sparse, (off_t)(2 * memory)));
     void *room = mmap(NULL, 2 * memory, PROT_READ | PROT_WRITE, MAP_SHARED, sparse, 0);
     CHECK_OK(close(sparse) | shm_unlink(name));
     if (room == MAP_FAILED)

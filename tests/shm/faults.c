@@ -149,6 +149,13 @@ static int peek(const char *call, const char *path)
 /* Linux's last step only fills the creator's page tables, and nobody has to wait for that. */
 static int peek_until_finished(const char *call, const char *path)
 {
+    static bool finished;
+    CHECK(!finished);
+    /* Where the trailer can only be written through a mapping, the last step removes that. */
+    if (strcmp(call, "munmap") == 0 && !objects_are_files() && try_attach(name, NULL) == 0) {
+        finished = true;
+        return 0;
+    }
     if (!layer_has("fast-populate") || strcmp(call, "madvise") != 0)
         return peek(call, path);
     struct fabosd_shm *shm = attach(NULL);

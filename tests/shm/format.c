@@ -47,6 +47,10 @@ TEST(version_1_is_written_byte_for_byte)
     CHECK_OK(fstat(fabosd_shm_fd(shm), &status));
     memcpy(expected, golden, TRAILER);
     store(expected + INODE_AT, 8, status.st_ino);
+    if (status.st_ino == 0) { /* any other number stands in for it */
+        CHECK(memcmp(expected + INODE_AT, map_trailer() + INODE_AT, 8) != 0);
+        memcpy(expected + INODE_AT, map_trailer() + INODE_AT, 8);
+    }
     store(expected + CREATOR_AT, 4, (uint64_t)getpid());
     expected[MARKS_AT] |= query(shm).reserved ? 0x08 : 0;
     expected[PROOF_AT] = (uint8_t)(layer_uses("linux/shm.c") + 2 * layer_uses("freebsd/shm.c"));
@@ -115,7 +119,11 @@ TEST(impossible_size_is_refused_and_never_reclaimed)
 TEST(segment_without_its_magic_is_foreign)
 {
     orphan_trailer()[MAGIC_AT] ^= 1;
-    check_never_reclaimed(0);
+    if (objects_are_files())
+        check_never_reclaimed(0);
+    else /* It has kept the mode that marks a draft. */
+        CHECK_EQ(try_attach(name, NULL), -ENOENT);
+    CHECK_EQ(try_create(name, SIZE, NULL), -EEXIST);
     CHECK_OK(fabosd_shm_remove(name, FABOSD_SHM_FORCE));
 }
 

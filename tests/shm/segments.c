@@ -30,6 +30,25 @@ bool can_recover(void)
     return layer_has("shm-recovery");
 }
 
+bool objects_are_files(void)
+{
+    char path[32];
+    struct stat status;
+    (void)snprintf(path, sizeof path, "/test-%x-probe", (unsigned)getpid());
+    const int fd = shm_open(path, O_RDWR | O_CREAT, 0600);
+    CHECK(fd >= 0);
+    CHECK_OK(shm_unlink(path));
+    CHECK_OK(fstat(fd, &status));
+    CHECK_OK(close(fd));
+    return S_ISREG(status.st_mode);
+}
+
+size_t foreign_size(size_t size)
+{
+    const size_t unit = objects_are_files() ? 1 : fabosd_page_size();
+    return (size + unit - 1) / unit * unit;
+}
+
 size_t need_huge_size(void)
 {
     int64_t size = 0;
@@ -166,6 +185,9 @@ static uint8_t *map_fd(int fd, size_t size)
 void grow_foreign(int fd, size_t size)
 {
     CHECK_OK(ftruncate(fd, (off_t)size));
+    struct stat status;
+    CHECK_OK(fstat(fd, &status));
+    size = (size_t)status.st_size;
     uint8_t *bytes = map_fd(fd, size);
     fill_bytes(bytes, size);
     CHECK_OK(munmap(bytes, size));

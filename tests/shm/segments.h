@@ -28,6 +28,13 @@ extern char name[32];
 /* Whether this layer can prove an owner's death. */
 bool can_recover(void);
 
+/* Whether shared memory behaves as a file does. On macOS it does not: it has no inode, is sized
+ * only once and in whole pages, and keeps its first mode. */
+bool objects_are_files(void);
+
+/* The size of an object for which other software asked for `size` bytes. */
+size_t foreign_size(size_t size);
+
 /* These must succeed. create() makes `name` with SIZE bytes. */
 struct fabosd_shm *create(const struct fabosd_shm_opts *opts);
 struct fabosd_shm *attach(const struct fabosd_shm_opts *opts);

@@ -54,7 +54,8 @@ static void sweep_create(const char *path, struct fabosd_shm_opts opts)
         if (path != NULL)
             check_intact(path);
         CHECK(!can_recover() || query(shm).state == FABOSD_SHM_LIVE || sweep_refused());
-        CHECK(layer_uses("freebsd/shm.c") || query(shm).reserved || sweep_refused());
+        CHECK(layer_uses("freebsd/shm.c") || !objects_are_files() || query(shm).reserved ||
+              sweep_refused());
         if (opts.flags & FABOSD_SHM_HOLD)
             CHECK_OK(TRY(fabosd_shm_unlink(shm)));
         TRY_VOID(fabosd_shm_close(shm));

@@ -54,7 +54,7 @@ static int write_trailer(struct fabosd_shm *shm)
         return fabosd__errno();
     const struct fabosd__trailer trailer = {
         .size = shm->size,
-        .inode = (uint64_t)status.st_ino,
+        .inode = status.st_ino != 0 ? (uint64_t)status.st_ino : (uint64_t)fabosd_clock_ns(),
         .creator = (uint32_t)getpid(),
         .proof = (uint8_t)shm->object.proof,
     };

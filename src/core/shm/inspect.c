@@ -4,18 +4,6 @@
 
 #include <unistd.h>
 
-static int read_trailer(struct fabosd__trailer *out, int fd, const struct stat *status)
-{
-    uint8_t bytes[FABOSD__TRAILER_SIZE];
-    if (status->st_size < FABOSD__TRAILER_SIZE)
-        return -ENOMSG;
-    const int rc =
-        fabosd__shm_read(fd, bytes, sizeof bytes, status->st_size - FABOSD__TRAILER_SIZE);
-    if (rc != 0)
-        return rc == -ERANGE ? -ENOMSG : rc; /* only other software shrinks a segment */
-    return fabosd__trailer_decode(out, bytes, (uint64_t)status->st_size);
-}
-
 /* An owner may publish and leave at any moment, so flags count only if read after the probe. */
 static int probe_owner(struct fabosd__shm_facts *facts, struct fabosd__trailer *trailer, int fd,
                        const struct stat *status)
@@ -24,7 +12,7 @@ static int probe_owner(struct fabosd__shm_facts *facts, struct fabosd__trailer *
         return 0;
     facts->owner = fabosd__shm_creator_lives(fd, (enum fabosd__shm_proof)trailer->proof);
     if (facts->owner == 0 || facts->owner == -ENOENT)
-        return read_trailer(trailer, fd, status);
+        return fabosd__trailer_read(trailer, fd, status);
     return facts->owner > 0 || facts->owner == -ENOTSUP ? 0 : facts->owner;
 }
 
@@ -63,7 +51,7 @@ int fabosd__shm_inspect(struct fabosd__shm_facts *out, int fd)
         .owner = -ENOTSUP,
     };
     struct fabosd__trailer trailer;
-    int rc = read_trailer(&trailer, fd, &status);
+    int rc = fabosd__trailer_read(&trailer, fd, &status);
     if (rc == 0)
         rc = probe_owner(&facts, &trailer, fd, &status);
 

@@ -4,6 +4,7 @@
 #include "core/pages/map.h"
 #include "core/pages/sys.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -54,7 +55,11 @@ int fabosd__shm_map(struct fabosd_shm *shm, size_t alignment, const struct fabos
     void *addr = mmap(place, shm->mapped, protection, MAP_SHARED | (place != NULL ? MAP_FIXED : 0),
                       shm->object.fd, 0);
     if (addr == MAP_FAILED) {
-        const int rc = fabosd__errno();
+        int rc = fabosd__errno();
+        /* macOS has an error of its own for writing through a read-only descriptor. */
+        if (rc == -EPERM && (protection & PROT_WRITE) &&
+            (fcntl(shm->object.fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
+            rc = -EACCES;
         if (place != NULL)
             (void)munmap(place, shm->mapped);
         return rc;

@@ -63,3 +63,15 @@ int fabosd__trailer_decode(struct fabosd__trailer *out, const uint8_t bytes[FABO
     };
     return 0;
 }
+
+int fabosd__trailer_read(struct fabosd__trailer *out, int fd, const struct stat *status)
+{
+    uint8_t bytes[FABOSD__TRAILER_SIZE];
+    if (status->st_size < FABOSD__TRAILER_SIZE)
+        return -ENOMSG;
+    const int rc =
+        fabosd__shm_read(fd, bytes, sizeof bytes, status->st_size - FABOSD__TRAILER_SIZE);
+    if (rc != 0)
+        return rc == -ERANGE ? -ENOMSG : rc; /* only other software shrinks a segment */
+    return fabosd__trailer_decode(out, bytes, (uint64_t)status->st_size);
+}

@@ -23,7 +23,9 @@ enum fabosd__trailer_flag {
 
 struct fabosd__trailer {
     uint64_t size;
-    uint64_t inode; /* differs in a copy, which nobody holds a proof for */
+    /* Tells the object from a copy, which nobody holds a proof for, and from a successor under its
+     * name. Where the OS numbers no shared memory, as on macOS, it is the time of creation. */
+    uint64_t inode;
     uint32_t creator;
     uint8_t flags;
     uint8_t proof; /* enum fabosd__shm_proof, or a kind from a later version */
@@ -36,5 +38,8 @@ void fabosd__trailer_encode(uint8_t bytes[FABOSD__TRAILER_SIZE],
  * ours; -EPROTONOSUPPORT for another version; -EBADMSG if they make no sense. */
 int fabosd__trailer_decode(struct fabosd__trailer *out, const uint8_t bytes[FABOSD__TRAILER_SIZE],
                            uint64_t length);
+
+/* Reads and decodes the trailer of the object behind `fd`, whose `status` the caller has taken. */
+int fabosd__trailer_read(struct fabosd__trailer *out, int fd, const struct stat *status);
 
 #endif
