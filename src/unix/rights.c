@@ -14,6 +14,13 @@
                           */
 #define MSG_CMSG_CLOEXEC 0
 #endif
+#ifdef __APPLE__
+/* There MSG_DONTWAIT does not keep a send from waiting for room. XNU's MSG_NBIO does, which the
+ * headers leave out. Making the socket non-blocking instead would disturb all who share it. */
+#define SEND_AT_ONCE (MSG_DONTWAIT | 0x20000)
+#else
+#define SEND_AT_ONCE MSG_DONTWAIT
+#endif
 #ifndef POLLRDHUP
 #define POLLRDHUP 0
 #endif
@@ -45,7 +52,7 @@ static ssize_t transfer(int sock, struct msghdr *message, short event, int64_t t
     for (int seen = 0;;) {
         const ssize_t length = event == POLLIN
                                    ? recvmsg(sock, message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC)
-                                   : sendmsg(sock, message, MSG_DONTWAIT | MSG_NOSIGNAL);
+                                   : sendmsg(sock, message, SEND_AT_ONCE | MSG_NOSIGNAL);
         if (length >= 0)
             return length;
         if (errno == EINTR)
@@ -72,6 +79,29 @@ static int check_family(int sock)
     return size == 0 || address.ss_family == AF_UNIX ? 0 : -EAFNOSUPPORT;
 }
 
+/* Whether the error only means that the receiver's buffer is full. macOS says EMSGSIZE if
+ * descriptors do not fit into the rest of a stream's, and the BSDs say ENOBUFS for a datagram. */
+static bool means_full(int sock, ssize_t error)
+{
+    int type = 0;
+    socklen_t size = sizeof type;
+    return (error == -EMSGSIZE || error == -ENOBUFS) &&
+           getsockopt(sock, SOL_SOCKET, SO_TYPE, &type, &size) == 0 &&
+           type == (error == -EMSGSIZE ? SOCK_STREAM : SOCK_DGRAM);
+}
+
+/* poll(2) may call such a socket writable all the while, so this tries again after pauses. */
+static ssize_t send_when_room(int sock, struct msghdr *message, int64_t timeout_ns)
+{
+    struct fabosd__backoff backoff = {.deadline = fabosd__deadline(timeout_ns)};
+    do {
+        const ssize_t sent = transfer(sock, message, POLLOUT, fabosd__time_left(backoff.deadline));
+        if (!means_full(sock, sent))
+            return sent;
+    } while (fabosd__backoff(&backoff));
+    return -ETIMEDOUT;
+}
+
 ssize_t fabosd__rights_send(int sock, const void *data, size_t size, const int *fds, int count,
                             int64_t timeout_ns)
 {
@@ -90,7 +120,7 @@ ssize_t fabosd__rights_send(int sock, const void *data, size_t size, const int *
         control.header.cmsg_len = (socklen_t)CMSG_LEN(length);
         memcpy(CMSG_DATA(&control.header), fds, length);
     }
-    return transfer(sock, &message, POLLOUT, timeout_ns);
+    return send_when_room(sock, &message, timeout_ns);
 }
 
 /* Steps by itself, because musl's CMSG_NXTHDR() does not compile cleanly. */

@@ -59,6 +59,20 @@ TEST(signals_merge_and_never_block)
     CHECK_EQ(count_open_fds(), before);
 }
 
+TEST(full_channel_asks_to_send_a_segment_again)
+{
+    const struct pair pair = pair_open();
+    struct fabosd_shm *shm = NULL;
+    CHECK_OK(fabosd_shm_create(&shm, NULL, 1, NULL));
+    while (fabosd_fds_send(fabosd_channel_fd(pair.near), (char[256]){0}, 256, NULL, 0, 0) > 0)
+        continue;
+    CHECK_EQ(fabosd_channel_send_shm(pair.near, shm), -EAGAIN);
+    CHECK_EQ(fabosd_channel_drain(pair.far), 1);
+    CHECK_OK(fabosd_channel_send_shm(pair.near, shm));
+    fabosd_shm_close(shm);
+    pair_close(pair);
+}
+
 TEST(closed_end_shows_without_sigpipe)
 {
     const struct pair pair = pair_open();

@@ -116,6 +116,31 @@ TEST(blocking_socket_times_out_never_early_despite_signals)
     interrupt_every(0);
 }
 
+TEST(descriptors_wait_for_room_in_a_full_socket)
+{
+    const int fd = STDERR_FILENO;
+    for (size_t i = 0; i < COUNT(types); i++) {
+        const struct pair pair = pair_open(types[i]);
+        ssize_t sent;
+        while ((sent = fabosd_fds_send(pair.from, bulk, 256, NULL, 0, 0)) > 0)
+            continue;
+        CHECK_EQ(sent, -ETIMEDOUT);
+        const int64_t full = fabosd_clock_ns();
+        CHECK_EQ(fabosd_fds_send(pair.from, bulk, 256, &fd, 1, FABOSD_MSEC(20)), -ETIMEDOUT);
+        CHECK(fabosd_clock_ns() - full >= FABOSD_MSEC(20));
+        while (recv(pair.to, bulk, sizeof bulk, MSG_DONTWAIT) > 0)
+            continue;
+        CHECK_EQ(fabosd_fds_send(pair.from, bulk, 256, &fd, 1, 0), 256);
+    }
+}
+
+TEST(datagram_that_can_never_fit_is_refused_at_once)
+{
+    const struct pair pair = pair_open(SOCK_DGRAM);
+    CHECK_OK(setsockopt(pair.from, SOL_SOCKET, SO_SNDBUF, &(int){4096}, sizeof(int)));
+    CHECK_EQ(fabosd_fds_send(pair.from, bulk, MIB, NULL, 0, FABOSD_FOREVER), -EMSGSIZE);
+}
+
 static void send_bulk(void *arg)
 {
     const struct pair *pair = arg;
