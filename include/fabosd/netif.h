@@ -8,7 +8,8 @@ enum fabosd_netif_flag {
     FABOSD_NETIF_LOOPBACK = 1 << 2 /* reaches only this machine */
 };
 
-#define FABOSD_NETIF_SPEED_UNKNOWN ((int64_t)-1) /* as always on the generic layer */
+/* The driver or the OS does not tell. macOS tells no speed above 4.29 Gbit/s. */
+#define FABOSD_NETIF_SPEED_UNKNOWN ((int64_t)-1)
 
 struct fabosd_netif_address {
     int family;        /* AF_INET or AF_INET6 */

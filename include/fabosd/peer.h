@@ -8,8 +8,9 @@ struct fabosd_peer;
 
 /* Takes the process that has this id now, in the caller's PID namespace. If the id may be stale,
  * open first and then confirm that its sender lives, for example by its shared memory.
- * Errors: -ESRCH, also for a zombie; -EMFILE; -ENOMEM; -EPERM under a seccomp filter; -ENOSYS on
- * the generic layer and before Linux 5.3. */
+ * Errors: -ESRCH, also for a zombie; -EMFILE; -ENOMEM; -EPERM under a seccomp filter, and on
+ * NetBSD for another user's process; -ENOSYS on a generic layer without kqueue (macOS and the BSDs
+ * have it) and before Linux 5.3. */
 int fabosd_peer_open(struct fabosd_peer **out, pid_t pid);
 void fabosd_peer_close(struct fabosd_peer *peer);
 

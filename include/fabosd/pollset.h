@@ -84,9 +84,11 @@ enum fabosd_poll_backend fabosd_pollset_backend(const struct fabosd_pollset *set
 bool fabosd_pollset_spins(const struct fabosd_pollset *set);
 
 /* Registers `fd`. With neither IN nor OUT it reports nothing. Regular files and /dev/null are
- * always ready (on epoll each takes one more descriptor).
+ * always ready (on epoll each takes one more descriptor). So is any device that macOS cannot watch,
+ * such as /dev/tty, and macOS does not report the end of a named pipe.
  * Errors: -EEXIST; -EBADF, also for O_PATH; -EINVAL for unknown bits or for events of one of the
- * set's own descriptors; -ENOMEM; -EMFILE, -ENFILE; -ENOSPC or -ELOOP at the kernel's limits. */
+ * set's own descriptors; -ENOMEM; -EMFILE, -ENFILE; -ENOSPC or -ELOOP at the kernel's limits. On
+ * macOS the poll backend's limit is 10,239 registrations that ask for events. */
 int fabosd_pollset_add(struct fabosd_pollset *set, int fd, uint32_t events, void *context);
 
 /* Replaces events and context; no system call if the events are the same. After a failure the old
@@ -121,8 +123,9 @@ int fabosd_pollset_wake(struct fabosd_pollset *set);
 /* Returns a descriptor to nest in another loop (FI_WAIT_FD). It is readable whenever a wait would
  * return at once, and now and then besides; answer it with a wait of timeout 0. It is valid for the
  * set's life, and the set closes it. The poll backend mirrors itself into the OS's best one for
- * this, so there it is -ENOSYS on the generic layer, and -EBADF while a closed descriptor is still
- * registered. Other errors: -ENOMEM, -EMFILE, -ENFILE; -ENOSPC or -ELOOP at the kernel's limits. */
+ * this, so there it is -ENOSYS without epoll or kqueue, and -EBADF while a closed descriptor is
+ * still registered.
+ * Other errors: -ENOMEM, -EMFILE, -ENFILE; -ENOSPC or -ELOOP at the kernel's limits. */
 int fabosd_pollset_fd(struct fabosd_pollset *set);
 
 /* Copies out a table to poll(2) in another loop (FI_WAIT_POLLFD): one descriptor of the set's own,

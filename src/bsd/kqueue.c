@@ -1,6 +1,7 @@
 /* The kqueue poller. Reading and writing are a filter each; src/core merges their reports. */
 #include "bsd/kqueue_new.h"
 #include "core/base/clock.h"
+#include "core/base/fd.h"
 #include "core/base/util.h"
 #include "core/pollset/sys.h"
 
@@ -10,6 +11,8 @@
 #include <unistd.h>
 
 #define ALWAYS_READY 1 /* as `poller_data`: a user event stands in for the descriptor */
+
+typedef __typeof__((struct kevent){0}.filter) filter_id; /* short, but uint32_t on NetBSD */
 
 struct fabosd__poller {
     struct fabosd__poll_table *table;
@@ -25,8 +28,8 @@ struct fabosd__poller {
 static const struct fabosd__poll_report needs_purge = {.fd = -1};
 
 /* One change a call, so that a failure is its own and the others can be undone. */
-static int submit(const struct fabosd__poller *poller, int fd, short filter, unsigned short flags,
-                  unsigned fflags)
+static int submit(const struct fabosd__poller *poller, int fd, filter_id filter,
+                  unsigned short flags, unsigned fflags)
 {
     const struct fabosd__poll_table *table = poller->table;
     const uintptr_t tag = (size_t)fd < table->slot_count ? table->slots[fd].tag : 0;
@@ -91,12 +94,21 @@ static void delete_filters(const struct fabosd__poller *poller, int fd, uint32_t
         (void)submit(poller, fd, EVFILT_WRITE, EV_DELETE, 0);
 }
 
+/* The systems refuse a filter in different words. This answers in FreeBSD's. */
+static int add_filter(const struct fabosd__poller *poller, int fd, filter_id filter)
+{
+    const int rc = submit(poller, fd, filter, EV_ADD, 0);
+    if (rc == -EBADF && filter == EVFILT_WRITE && fabosd__is_pollable(fd))
+        return -EPIPE;                    /* NetBSD, for a pipe without a reader */
+    return rc == -ENOTSUP ? -ENODEV : rc; /* macOS, for shared memory */
+}
+
 static int add_filters(struct fabosd__poller *poller, int fd, uint32_t events)
 {
-    int rc = events & FABOSD_IN ? submit(poller, fd, EVFILT_READ, EV_ADD, 0) : 0;
+    int rc = events & FABOSD_IN ? add_filter(poller, fd, EVFILT_READ) : 0;
     if (rc != 0 || !(events & FABOSD_OUT))
         return rc;
-    rc = submit(poller, fd, EVFILT_WRITE, EV_ADD, 0);
+    rc = add_filter(poller, fd, EVFILT_WRITE);
     if (rc == -EINVAL) /* it has no such filter and is never writable, like another kqueue */
         return 0;
     if (rc != 0)
@@ -105,16 +117,20 @@ static int add_filters(struct fabosd__poller *poller, int fd, uint32_t events)
 }
 
 /* FreeBSD's poll(2) calls a device always ready if its driver cannot be polled, and then refuses
- * every event beyond the standard ones. Such a driver may still have filters that never fire. */
-static bool device_lacks_poll(int fd)
-{
+ * every event beyond the standard ones. Such a driver may still have filters that never fire.
+ * macOS's poll(2) refuses any event of a device that has no filters. */
 #ifdef POLLINIGNEOF
-    struct pollfd probe = {.fd = fd, .events = POLLINIGNEOF};
-    return poll(&probe, 1, 0) > 0 && probe.revents == POLLNVAL;
+#define DEVICE_PROBE POLLINIGNEOF
 #else
-    (void)fd;
-    return false;
+#define DEVICE_PROBE POLLIN
 #endif
+
+static int device_lacks_poll(int fd)
+{
+    const int rc = fabosd__fd_wait(fd, DEVICE_PROBE, fabosd__deadline(0));
+    if (rc == -EBADF)
+        return 1;
+    return rc >= 0 || rc == -ETIMEDOUT ? 0 : rc;
 }
 
 /* 1 for a file or a device like /dev/null, which needs a stand-in. */
@@ -123,8 +139,9 @@ static int is_always_ready(int fd)
     struct stat status;
     if (fstat(fd, &status) != 0)
         return fabosd__errno();
-    return S_ISCHR(status.st_mode) ? device_lacks_poll(fd)
-                                   : S_ISREG(status.st_mode) || S_ISDIR(status.st_mode);
+    return S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)
+               ? device_lacks_poll(fd)
+               : S_ISREG(status.st_mode) || S_ISDIR(status.st_mode);
 }
 
 static int kqueue_change(struct fabosd__poller *poller, int fd, uint32_t events)
@@ -176,7 +193,7 @@ static uint32_t events_of(const struct kevent *event)
 
     /* That may be one half of a socket, while a hang-up means both. */
     struct pollfd both = {.fd = (int)event->ident, .events = POLLIN | POLLOUT};
-    const uint32_t settled = poll(&both, 1, 0) > 0 ? fabosd__from_poll(both.revents) : 0;
+    const uint32_t settled = poll(&both, 1, 0) > 0 ? fabosd__poll_events(&both) : 0;
     return direction | (settled & FABOSD_HUP) | (event->fflags != 0 ? FABOSD_ERR : 0U);
 }
 
@@ -189,7 +206,8 @@ static int kqueue_wait(struct fabosd__poller *poller, struct fabosd__poll_report
     }
     struct kevent events[FABOSD__POLL_BATCH];
     const struct timespec timeout = fabosd__timespec(timeout_ns);
-    const int count = kevent(poller->fd, NULL, 0, events, max, timeout_ns < 0 ? NULL : &timeout);
+    const int count =
+        kevent(poller->fd, NULL, 0, events, (uint16_t)max, timeout_ns < 0 ? NULL : &timeout);
     if (count < 0)
         return errno == EINTR ? 0 : fabosd__errno();
     for (int i = 0; i < count; i++) {

@@ -8,7 +8,7 @@ int fabosd__new_kqueue(void)
 {
 #ifdef KQUEUE_CLOEXEC
     return fabosd__fd_adopt(kqueuex(KQUEUE_CLOEXEC));
-#else /* FreeBSD 13. Since fork drops a kqueue, only a bare exec can hit the gap. */
+#else /* Since fork drops a kqueue, only a bare exec can hit the gap. */
     const int fd = fabosd__fd_adopt(kqueue());
     if (fd >= 0)
         (void)fcntl(fd, F_SETFD, FD_CLOEXEC);

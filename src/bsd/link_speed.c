@@ -9,8 +9,9 @@ int fabosd__link_speed(int64_t *out, const struct ifaddrs *link)
 {
     if (link->ifa_addr == NULL || link->ifa_addr->sa_family != AF_LINK || link->ifa_data == NULL)
         return 0;
-    const struct if_data *data = link->ifa_data;
-    if (data->ifi_baudrate > 0 && data->ifi_baudrate <= INT64_MAX)
-        *out = (int64_t)data->ifi_baudrate;
+    /* macOS has 32 bits for it, and sets them all for any link that is faster. */
+    const uint64_t rate = ((const struct if_data *)link->ifa_data)->ifi_baudrate;
+    if (rate > 0 && rate != UINT32_MAX && rate <= INT64_MAX)
+        *out = (int64_t)rate;
     return 0;
 }

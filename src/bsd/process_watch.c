@@ -17,7 +17,7 @@ int fabosd__process_watch(pid_t pid)
     if (rc == 0)
         return fd;
     (void)close(fd);
-    return rc;
+    return rc == -EACCES ? -EPERM : rc; /* NetBSD lets only root watch another user's process */
 }
 
 void fabosd__process_unwatch(int fd, bool inherited)

@@ -6,6 +6,12 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
+#ifdef __APPLE__
+#define MAX_ENTRIES 10240 /* poll(2) refuses more, whatever the limit on descriptors is */
+#else
+#define MAX_ENTRIES INT32_MAX
+#endif
+
 /* One allocation: the descriptors, then their tags. */
 struct copy {
     size_t capacity;
@@ -36,6 +42,42 @@ bool fabosd__is_pollable(int fd)
     return flags >= 0;
 #endif
 }
+
+#ifdef __APPLE__
+
+static int poll_once(int fd, short events)
+{
+    struct pollfd entry = {.fd = fd, .events = events};
+    while (poll(&entry, 1, 0) < 0 && errno == EINTR)
+        continue;
+    return entry.revents;
+}
+
+/* macOS builds poll(2) on a kqueue. The end of either direction gives POLLHUP and hides POLLOUT,
+ * and a direction without a filter gives POLLNVAL. Asking for each direction alone sorts that out.
+ */
+uint32_t fabosd__poll_events(struct pollfd *entry)
+{
+    if (!(entry->revents & (POLLHUP | POLLNVAL)) || !fabosd__is_pollable(entry->fd))
+        return fabosd__from_poll(entry->revents);
+    const int in = poll_once(entry->fd, POLLIN);
+    int out = poll_once(entry->fd, POLLOUT);
+    if ((out & POLLNVAL) && !(in & POLLNVAL)) { /* a kqueue, not a device that is always ready */
+        entry->events &= ~POLLOUT;
+        out = 0;
+    }
+    return (in != 0 ? FABOSD_IN : 0U) | (out != 0 ? FABOSD_OUT : 0U) |
+           (in & out & POLLHUP ? FABOSD_HUP : 0U);
+}
+
+#else
+
+uint32_t fabosd__poll_events(struct pollfd *entry)
+{
+    return fabosd__from_poll(entry->revents);
+}
+
+#endif
 
 static uint32_t *tags_of(struct copy *copy)
 {
@@ -79,7 +121,11 @@ static int poll_change(struct fabosd__poller *poller, int fd, uint32_t events)
     if (events != 0 && slot->registered && !fabosd__is_pollable(fd))
         return -EBADF;
     const size_t needed = poller->table->active_count + 2; /* with `fd` and the wakeup */
-    if (events == 0 || slot->events != 0 || needed <= poller->capacity)
+    if (events == 0 || slot->events != 0)
+        return 0;
+    if (needed > MAX_ENTRIES)
+        return -ENOSPC;
+    if (needed <= poller->capacity)
         return 0;
     struct copy *larger = new_copy(needed + needed / 8 + 32);
     if (larger == NULL)
@@ -138,7 +184,7 @@ static int poll_more(struct fabosd__poller *poller, struct fabosd__poll_report *
         if (at >= poller->count) /* poll(2) counted more than it marked */
             break;
         reports[count++] =
-            (struct fabosd__poll_report){fds[at].fd, tags[at], fabosd__from_poll(fds[at].revents)};
+            (struct fabosd__poll_report){fds[at].fd, tags[at], fabosd__poll_events(&fds[at])};
         fds[at].revents = 0;
         poller->cursor = at + 1;
     }

@@ -234,3 +234,41 @@ TEST(wait_of_200_ms_with_a_signal_every_10_ms_keeps_its_deadline)
     CHECK(elapsed >= FABOSD_MSEC(200) && elapsed < FABOSD_MSEC(10000));
     fabosd_pollset_close(set);
 }
+
+TEST(end_of_one_direction_says_nothing_of_the_other)
+{
+    struct fabosd_pollset *set = open_set();
+    const struct pair pair = open_pair();
+    watch(set, pair.near, IN_OUT);
+    CHECK_OK(shutdown(pair.near, SHUT_WR));
+    expect_only(set, pair.near, FABOSD_OUT);
+    CHECK_OK(fabosd_pollset_del(set, pair.near));
+    watch(set, pair.far, IN_OUT);
+    CHECK_EQ(expect_only(set, pair.far, IN_OUT), 0);
+    fabosd_pollset_close(set);
+}
+
+TEST(device_without_a_filter_is_ready_in_the_direction_first_asked_for)
+{
+    struct fabosd_pollset *set = open_set();
+    const int fd = open("/dev/null", O_RDWR);
+    for (uint32_t events = FABOSD_IN; events <= IN_OUT; events++) {
+        watch(set, fd, events);
+        CHECK_EQ(expect_only(set, fd, events), 0);
+        CHECK_OK(fabosd_pollset_del(set, fd));
+    }
+    fabosd_pollset_close(set);
+}
+
+TEST(descriptor_of_another_set_is_never_writable)
+{
+    struct fabosd_pollset *inner = open_set();
+    struct fabosd_pollset *outer = open_set();
+    const int fd = nested_fd_of(inner);
+    watch(outer, fd, IN_OUT);
+    expect_quiet(outer);
+    CHECK_OK(fabosd_pollset_wake(inner));
+    CHECK_EQ(expect_only(outer, fd, FABOSD_IN), 0);
+    fabosd_pollset_close(outer);
+    fabosd_pollset_close(inner);
+}

@@ -30,6 +30,7 @@ WRAP(int, poll, (struct pollfd *a, nfds_t b, int c), (a, b, c), NULL, -1)
 WRAP(ssize_t, sendmsg, (int a, const void *b, int c), (a, b, c), NULL, -1)
 WRAP(ssize_t, recvmsg, (int a, void *b, int c), (a, b, c), NULL, -1)
 WRAP(unsigned, if_nametoindex, (const char *a), (a), NULL, 0)
+WRAP(int, pipe, (int *a), (a), NULL, -1)
 WRAP(int, pipe2, (int *a, int b), (a, b), NULL, -1)
 WRAP(int, eventfd, (unsigned a, int b), (a, b), NULL, -1)
 #ifdef __linux__
@@ -38,10 +39,12 @@ WRAP(int, epoll_create1, (int a), (a), NULL, -1)
 WRAP(int, epoll_ctl, (int a, int b, int c, void *d), (a, b, c, d), NULL, -1)
 WRAP(int, epoll_wait, (int a, void *b, int c, int d), (a, b, c, d), NULL, -1)
 #endif
-#if defined(__FreeBSD__) || defined(FREEBSD_MODEL)
+#if defined(__FreeBSD__) || defined(FREEBSD_MODEL) || defined(MACOS_MODEL)
 #include <sys/event.h>
 /* The kernel has no way to fail the deletion of a filter that exists, or to interrupt a change. */
 WRAP(int, kevent, (int a, const struct kevent *b, int c, void *d, int e, const void *f), (a, b, c, d, e, f), NULL, c > 0 && (b->flags == EV_DELETE || errno == EINTR) ? __real_kevent(a, b, c, d, e, f) : -1)
+#endif
+#if defined(__FreeBSD__) || defined(FREEBSD_MODEL)
 WRAP(int, minherit, (void *a, size_t b, int c), (a, b, c), NULL, -1)
 WRAP(int, shm_rename, (const char *a, const char *b, int c), (a, b, c), b, -1)
 #endif

@@ -85,7 +85,7 @@ static void talk(struct fabosd_channel *from, struct fabosd_channel *to)
     CHECK_OK(TRY(fabosd_channel_signal(from)));
     CHECK_EQ(TRY(fabosd_channel_drain(to)), 1);
     const int64_t rc = TRY_OUT(peer, fabosd_channel_peer(&peer, to));
-    CHECK(rc == 0 || (rc == -ENOSYS && !layer_has("peer-watching")));
+    CHECK(rc == 0 || (rc == -ENOSYS && !(layer_has("peer-watching") && sockets_tell_pid())));
     if (rc == 0)
         fabosd_peer_close(peer);
 }

@@ -35,9 +35,10 @@ static const struct {
     {"", " freebsd_mincore mincore msync ", ENOMEM}, /* says that the range is not mapped */
     {"", " ftruncate ", ENOMEM},                     /* on FreeBSD, that there is no space */
     {"", " shm_unlink unlink ", EPERM},              /* that the file is another user's */
-    {"_memmon_", " write ", 0},  /* to the eventfd that stops its thread, which cannot fail */
-    {"_pollset_", " fcntl ", 0}, /* F_GETFL, which fails only for a closed descriptor */
-    {"_open_udp", " fcntl ", 0}, /* the same */
+    {"_memmon_", " write ", 0},      /* to the eventfd that stops its thread, which cannot fail */
+    {"_pollset_", " fcntl ", 0},     /* F_GETFL, which fails only for a closed descriptor */
+    {"_open_udp", " fcntl ", 0},     /* the same */
+    {"_channel_", " fcntl ", EINTR}, /* setting a flag, which never sleeps */
 };
 
 static bool is_among(const char *list, const char *call)

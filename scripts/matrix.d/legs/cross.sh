@@ -26,12 +26,22 @@ leg_freebsd_arm64_cross() {
     build_with_zig aarch64-freebsd.14.3
 }
 
-leg macos-cross "only linked (arm64, the plain POSIX layer)" idle
-leg_macos_cross() {
-    build_with_zig aarch64-macos
+# A feature check that fails would only leave the feature out, and everything would still link.
+has_bsd_features() {
+    local file
+    for file in kqueue link_speed process_watch; do
+        [[ -f $out/$1/src/CMakeFiles/fabosd.dir/bsd/$file.c.o ]] || return
+    done
 }
 
-leg netbsd-cross "only linked (x86-64, the plain POSIX layer)" idle extra
+leg macos-cross "only linked (arm64, the generic layer with kqueue)" idle
+leg_macos_cross() {
+    build_with_zig aarch64-macos
+    check "the features of src/bsd are found" has_bsd_features aarch64-macos
+}
+
+leg netbsd-cross "only linked (x86-64, the generic layer with kqueue)" idle extra
 leg_netbsd_cross() {
     build_with_zig x86_64-netbsd
+    check "the features of src/bsd are found" has_bsd_features x86_64-netbsd
 }

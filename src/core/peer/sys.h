@@ -9,7 +9,8 @@
 
 /* ---- Feature "peer-watching" ---- */
 
-/* Returns a descriptor that is readable from the process's death on, so at once for a zombie. */
+/* Returns a descriptor that is readable from the process's death on. For a zombie it is readable at
+ * once, or the result is -ESRCH. */
 int fabosd__process_watch(pid_t pid);
 
 /* Closes it. `inherited` tells that the caller is a forked child of the process that opened it. */

@@ -112,6 +112,10 @@ extern const struct fabosd__poller_ops *const fabosd__native_poller;
 /* Tells whether `fd` is open, and for more than naming a file as with O_PATH. */
 bool fabosd__is_pollable(int fd);
 
+/* Returns the events in an entry that poll(2) has filled in. This may ask the OS again, and may
+ * drop from `entry->events` a direction in which the descriptor can never be ready. */
+uint32_t fabosd__poll_events(struct pollfd *entry);
+
 /* These convert our event bits to and from those of poll(2). */
 
 static inline short fabosd__to_poll(uint32_t events)
