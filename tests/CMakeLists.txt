@@ -10,4 +10,6 @@ foreach(part abi api base bind channel command cpuset embedding fuzz layout memm
 endforeach()
 if(TARGET freebsd_model)
   add_subdirectory(freebsd-model)
+elseif(FABOSD_MACOS_MODEL)
+  add_subdirectory(macos-model)
 endif()

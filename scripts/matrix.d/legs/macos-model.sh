@@ -1,0 +1,8 @@
+# shellcheck shell=bash disable=SC2154 # scripts/matrix sets the shared variables
+
+leg macos-model "the code for macOS runs against a model, not on macOS"
+leg_macos_model() {
+    # The model changes nothing that the topology library or the command does, so they stay out.
+    may_lack=hwloc optimise=-O0 build macos-model macos-model
+    run_suite macos-model
+}

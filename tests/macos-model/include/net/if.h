@@ -1,0 +1,9 @@
+#include_next <net/if.h>
+
+#ifndef AF_LINK
+#define AF_LINK 18
+
+struct if_data {
+    unsigned ifi_baudrate;
+};
+#endif
