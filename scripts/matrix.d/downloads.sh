@@ -25,8 +25,9 @@ cached() {
 }
 
 # private_apt PROGRAM ARGUMENT...: apt with package lists of its own, for all guests and targets.
+# They are those of Debian 12, unless $release names an older one, of which only amd64 is listed.
 private_apt() {
-    local program=$1 state=$cache/apt
+    local program=$1 state=$cache/apt${release:+-$release}
     shift
     "$program" -qq -o Dir::State::Lists="$state/lists" -o Dir::State::status=/dev/null \
         -o Dir::Cache="$state" -o Dir::Cache::pkgcache=pkgcache.bin \
@@ -37,7 +38,8 @@ private_apt() {
 
 # Points private_apt at the system's own Debian mirrors, unless its lists are under an hour old.
 refresh_lists() {
-    local state=$cache/apt key='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
+    local state=$cache/apt${release:+-$release}
+    local key='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
     mkdir -p "$state/lists/partial" "$state/archives/partial"
     [[ -z $(find "$state" -maxdepth 1 -name refreshed -mmin -60) ]] || return 0
     # shellcheck disable=SC2016 # apt expands these
@@ -45,6 +47,9 @@ refresh_lists() {
         grep -E ' bookworm(-security)? main$' | sort -u |
         sed "s|.*|deb $key &\ndeb-src $key &|" >"$state/sources.list" ||
         die "this leg needs the packages of Debian 12, which apt does not list here"
+    [[ -z ${release-} ]] ||
+        sed -i -n "s/^deb \[\(.*\) bookworm main$/deb [arch=amd64 \1 $release main/p" \
+            "$state/sources.list"
     private_apt apt-get update --error-on=any
     touch "$state/refreshed"
 }
@@ -72,9 +77,11 @@ unpack_sources() {
     done
 }
 
-# unpack_kernel ARCH METAPACKAGE [MODULE...]: vmlinuz, and modules/ numbered in the given order.
+# unpack_kernel ARCH METAPACKAGE[@RELEASE] [MODULE...]
+# Leaves vmlinuz, and modules/ numbered in the given order.
 unpack_kernel() {
-    local arch=$1 package=$2 module number=10
+    local arch=$1 package release module number=10
+    IFS=@ read -r package release <<<"$2"
     shift 2
     refresh_lists
     package=$(private_apt apt-cache show --no-all-versions "$package:$arch" |

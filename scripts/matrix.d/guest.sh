@@ -30,12 +30,14 @@ pack_guest() {
 }
 
 # boot_guest NAME CPUS KERNEL_OPTIONS QEMU [QEMU OPTION...]
+# With numa_balancing=enable the kernel moves pages by itself, as distributions have it do.
 # Results come back on the console, as lines "RESULT UPTIME VERDICT TEST [REASON]".
 boot_guest() {
     local name=$1 cpus=$2 options=$3 work=$out/guest-$1
     shift 3
     ((cpus != 8)) || options+=" FABOSD_TEST_DISPOSABLE=1"
-    options+=" FABOSD_TEST_SLOWDOWN=50 quiet panic=-1 numa_balancing=disable default_hugepagesz=2M"
+    options+=" FABOSD_TEST_SLOWDOWN=50 quiet panic=-1 default_hugepagesz=2M"
+    options+=" numa_balancing=${numa_balancing:-disable}"
     # For speed. With fixed addresses, QEMU translates a program once and not for every process.
     options+=" norandmaps nowatchdog mitigations=off cryptomgr.notests init_on_alloc=0"
     say "booting $name"

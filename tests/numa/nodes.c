@@ -1,5 +1,6 @@
 /* Where memory lands on a machine with several nodes. Each test tries every allowed one, so also a
  * node without CPUs. */
+#include "../../src/linux/abi.h"
 #include "numa/linux.h"
 
 #include <fcntl.h>
@@ -214,10 +215,18 @@ TEST(shared_memory_lands_on_the_bound_node_for_an_attacher_too)
     on_each_node(check_small_segment);
 }
 
+/* A kernel that knows the advice accepts it for an empty range. */
+static void skip_without_huge_shared_memory(void)
+{
+    skip_without_transparent_pages();
+    if (madvise(NULL, 0, FABOSD__MADV_COLLAPSE) != 0)
+        test_skip("needs MADV_COLLAPSE of Linux 6.1");
+}
+
 TEST(huge_shared_memory_lands_on_the_bound_node)
 {
     skip_unless_disposable();
-    skip_without_transparent_pages();
+    skip_without_huge_shared_memory();
     on_each_node(check_huge_segment);
 }
 
@@ -272,7 +281,7 @@ TEST(interleaving_spreads_evenly)
 TEST(interleaving_spreads_huge_shared_memory)
 {
     skip_unless_disposable();
-    skip_without_transparent_pages();
+    skip_without_huge_shared_memory();
     check_interleaved_segment(FABOSD_HUGE_REQUIRE);
 }
 
