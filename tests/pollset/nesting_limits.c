@@ -8,7 +8,7 @@ enum {
 
 TEST(too_many_nested_sets_on_one_file_is_enospc)
 {
-    need_descriptors(4 * MAX_PATHS);
+    need_descriptors(5 * MAX_PATHS);
     static struct fabosd_pollset *sets[MAX_PATHS + 2];
     const int fd = open_readable_pair().near;
     for (size_t i = 0; i < COUNT(sets); i++)
@@ -28,7 +28,8 @@ TEST(too_many_nested_sets_on_one_file_is_enospc)
         fabosd_pollset_close(sets[i]);
 }
 
-TEST(nesting_too_deep_is_eloop)
+/* Older kernels count this against their limit on paths. */
+TEST(nesting_too_deep_is_eloop_or_enospc)
 {
     struct fabosd_pollset *sets[TOO_DEEP];
     int count = 0;
@@ -38,7 +39,7 @@ TEST(nesting_too_deep_is_eloop)
         const int rc = fabosd_pollset_add(set, inner, FABOSD_IN, NULL);
         inner = rc != 0 ? rc : fabosd_pollset_fd(set);
     }
-    CHECK_EQ(inner, -ELOOP);
+    CHECK(inner == -ELOOP || inner == -ENOSPC);
     while (count > 0)
         fabosd_pollset_close(sets[--count]);
 }
