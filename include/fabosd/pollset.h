@@ -47,11 +47,11 @@ struct fabosd_event {
 };
 
 enum fabosd_pollset_flag {
-    /* For a caller that mostly waits with timeout 0: once the set has been idle for a few
-     * microseconds, such a wait makes no system call. The contract stays the same. It takes epoll
-     * and io_uring of Linux 6.1; without them the set works as usual. A thread that opened such a
-     * set or waited on it may see a blocking call of its own interrupted, as if by a signal, when
-     * the set is closed or another thread takes over the waiting. */
+    /* For a caller that mostly waits with timeout 0: once the set has been idle for a few such
+     * waits, they make no system call. The contract stays the same, whichever thread waits, and no
+     * call of the program is interrupted. It takes epoll and the AIO of Linux 4.19; without them the
+     * set works as usual, and logs why. Once a process has had such a set, its exit or exec takes
+     * some tens of milliseconds longer, and so does the dlclose() of a library that had one. */
     FABOSD_POLLSET_SPIN = 1 << 0,
     /* No two calls overlap, except wake, so the set takes no lock. */
     FABOSD_POLLSET_SINGLE_THREADED = 1 << 1,
@@ -68,8 +68,8 @@ struct fabosd_pollset_opts {
 /* Makes an empty set.
  * Errors: -ENOSYS for a backend that this OS lacks; -EINVAL for half a lock bundle, a bundle on a
  * single-threaded set, or a bad FABOSD_POLL_BACKEND; -ENOMEM, -EMFILE, -ENFILE. With
- * FABOSD_POLLSET_REQUIRE_SPIN also -ENOSYS if the backend or the kernel lacks the means, and -EPERM
- * or -EACCES if they are denied. */
+ * FABOSD_POLLSET_REQUIRE_SPIN also -ENOSYS if the backend or the kernel lacks the means, -EPERM or
+ * -EACCES if they are denied, and -EAGAIN if the machine has used up fs.aio-max-nr. */
 int fabosd_pollset_open(struct fabosd_pollset **out, const struct fabosd_pollset_opts *opts);
 
 /* The registered descriptors stay open. Every other call must have returned, also a wake whose
@@ -79,8 +79,8 @@ void fabosd_pollset_close(struct fabosd_pollset *set);
 /* The backend in use; never FABOSD_POLL_AUTO. */
 enum fabosd_poll_backend fabosd_pollset_backend(const struct fabosd_pollset *set);
 
-/* Whether FABOSD_POLLSET_SPIN is in effect. That can change when another thread takes over the
- * waiting: a shortage of memory or descriptors suspends it, and a denial ends it. */
+/* Whether FABOSD_POLLSET_SPIN is in effect. That can change during a wait: a shortage of memory
+ * suspends it, and a denial or one of the kernel's limits on nesting ends it. */
 bool fabosd_pollset_spins(const struct fabosd_pollset *set);
 
 /* Registers `fd`. With neither IN nor OUT it reports nothing. Regular files and /dev/null are

@@ -32,6 +32,26 @@ struct fabosd__kernel_timespec { /* Linux 5.1 */
     int64_t tv_nsec;
 };
 
+/* <linux/aio_abi.h> */
+#define FABOSD__IOCB_CMD_POLL 5 /* Linux 4.19 */
+
+struct fabosd__iocb {
+    uint64_t aio_data;
+    uint32_t unused_key_and_flags[2];
+    uint16_t aio_lio_opcode;
+    int16_t aio_reqprio;
+    uint32_t aio_fildes;
+    uint64_t aio_buf;
+    uint64_t unused_rest[4];
+};
+
+struct fabosd__io_event {
+    uint64_t data;
+    uint64_t obj;
+    int64_t res;
+    int64_t res2;
+};
+
 /* <linux/mman.h> */
 #define FABOSD__MADV_POPULATE_WRITE 23 /* Linux 5.14 */
 #define FABOSD__MADV_COLLAPSE       25 /* Linux 6.1 */

@@ -1,135 +1,165 @@
-/* The doorbell is a poll request whose completion is never waited for. Whoever makes the descriptor
- * readable queues work on the ring and raises a flag in its shared memory, before that call
- * returns.
+/* The doorbell is an AIO poll request whose completion nobody waits for. Whoever makes a descriptor
+ * ready completes it, and so moves the tail of a ring in our memory before its own call returns. No
+ * thread owns the request, and the kernel never interrupts one for it.
  *
- * DEFER_TASKRUN keeps the work on the ring until we ask for it. Otherwise it would be queued on the
- * thread, where it interrupts the program's own calls, lowers the flag at any moment, and raises
- * none if another ring's work is there already. */
+ * A request on the set's own epoll instance would ring late in two cases (aio_poll_wake() in
+ * fs/aio.c), so it is made on a gate instead:
+ *   - A writer that finds the context locked, as it is during io_submit(), leaves this and later
+ *     events to a kernel worker. The gate is shut then, and no two sets share a context.
+ *   - A request stops listening just before it completes, and a second writer could return in
+ *     between. Writers pass the gates one at a time, under the lock of the instance's wait queue.
+ *
+ * A writer may be half way through a gate as it shuts. So two gates take turns: the writer that
+ * rings through one shows that all earlier writers have left the other. */
 #include "linux/doorbell.h"
 #include "core/base/fd.h"
-#include "core/base/util.h"
+#include "core/base/log.h"
+#include "linux/doorbell_rings.h"
+#include "linux/linux.h"
 
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include <sys/epoll.h>
 
-#ifndef SYS_io_uring_setup /* the same everywhere but on Alpha and MIPS */
-#define SYS_io_uring_setup 425
-#define SYS_io_uring_enter 426
-#endif
-
-/* The kernel's ABI, as far as it is used here. */
-enum {
-    SETUP_TASKRUN_FLAG = 1 << 9,
-    SETUP_SINGLE_ISSUER = 1 << 12,
-    SETUP_DEFER_TASKRUN = 1 << 13,
-    OFFSET_OF_QUEUES = 0,
-    OFFSET_OF_REQUESTS = 0x10000000,
-    ENTER_GETEVENTS = 1 << 0,
-    OP_POLL_ADD = 6,
-    POLL_ADD_MULTI = 1 << 0,
-    OP_ASYNC_CANCEL = 14,
-    ASYNC_CANCEL_ANY = 1 << 2
-};
-
-struct parameters {
-    uint32_t submit_entries, done_entries, flags, unused[7];
-    struct {
-        uint32_t head, tail, mask, entries, flags, dropped, array, unused[3];
-    } submit;
-    struct {
-        uint32_t head, tail, unused[8];
-    } done;
-};
-
-struct request {
-    uint8_t opcode, unused[3];
-    int32_t fd;
-    uint64_t offset, address;
-    uint32_t poll_flags;
-    union {
-        uint16_t poll_events;
-        uint32_t cancel_flags;
-    };
-    uint64_t rest[4];
-};
-
-_Static_assert(sizeof(struct parameters) == 120 && sizeof(struct request) == 64, "io_uring's ABI");
-
-static void *map(int fd, size_t size, off_t offset)
+static int set_gate(struct fabosd__gate *gate, int epoll_fd, enum fabosd__gate_state state)
 {
-    void *addr = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd, offset);
-    return addr != MAP_FAILED ? addr : NULL;
+    const int operation = gate->state == FABOSD__DETACHED ? EPOLL_CTL_ADD : EPOLL_CTL_MOD;
+    struct epoll_event event = {.events = state == FABOSD__OPEN ? EPOLLIN : 0};
+    if (epoll_ctl(gate->fd, operation, epoll_fd, &event) != 0)
+        return errno == EINVAL ? -ENOSPC : fabosd__errno(); /* a limit on nesting */
+    gate->state = state;
+    return 0;
 }
 
-int fabosd__ring_open(struct fabosd__ring *ring)
+/* Waits for the lock of the instance's wait queue by joining that queue. It never sleeps, because
+ * an eventfd is always writable. */
+static int let_writers_pass(const struct fabosd__bell *bell, int epoll_fd)
 {
-    struct parameters layout = {.flags =
-                                    SETUP_SINGLE_ISSUER | SETUP_DEFER_TASKRUN | SETUP_TASKRUN_FLAG};
-    const int fd = fabosd__fd_adopt((int)syscall(SYS_io_uring_setup, 4L, &layout));
-    if (fd < 0)
-        return fd == -EINVAL ? -ENOSYS : fd;
-    *ring = (struct fabosd__ring){.fd = fd,
-                                  .queues_size = layout.submit.array,
-                                  .submit_head = layout.submit.head,
-                                  .submit_tail = layout.submit.tail,
-                                  .flags = layout.submit.flags,
-                                  .done_head = layout.done.head,
-                                  .done_tail = layout.done.tail};
-    ring->queues = map(fd, ring->queues_size, OFFSET_OF_QUEUES);
-    if (ring->queues != NULL)
-        ring->request = map(fd, sizeof(struct request), OFFSET_OF_REQUESTS);
-    if (ring->request != NULL)
-        return 0;
-    const int rc = fabosd__errno();
-    fabosd__ring_close(ring);
-    return rc;
+    struct pollfd fds[] = {{.fd = epoll_fd}, {.fd = bell->wakeup.fds[1], .events = POLLOUT}};
+    while (poll(fds, FABOSD__COUNT(fds), -1) < 0) {
+        if (errno != EINTR) /* EINVAL says that the limit on descriptors is below 2 */
+            return errno == EINVAL ? -EMFILE : fabosd__errno();
+    }
+    return 0;
 }
 
-void fabosd__ring_close(struct fabosd__ring *ring)
+static bool has_rung(const struct fabosd__bell *bell)
 {
-    const struct fabosd__ring old = *ring;
-    *ring = FABOSD__NO_RING; /* first, or a child forked in between would release it again */
-    if (old.request != NULL)
-        (void)munmap(old.request, sizeof(struct request));
-    if (old.queues != NULL)
-        (void)munmap(old.queues, old.queues_size);
-    if (old.fd >= 0)
-        (void)close(old.fd);
+    return bell->ring->tail != bell->ring->head;
 }
 
-static atomic_uint *word_at(const struct fabosd__ring *ring, uint32_t offset)
+/* A writer passes on the bit that woke it, POLLIN. A worker polls the gate, and finds both. */
+static const uint16_t asked = POLLIN | POLLRDNORM;
+
+static int take_completion(struct fabosd__bell *bell)
 {
-    return (atomic_uint *)(void *)(ring->queues + offset);
+    struct fabosd__ring *ring = bell->ring;
+    const bool by_the_writer = has_rung(bell) && ring->events[ring->head].res == POLLIN;
+    if (!by_the_writer)
+        return fabosd__log(FABOSD_LOG_INFO, -ENOSYS, "the kernel completes AIO polls late");
+    atomic_store_explicit(&ring->head, ring->tail, memory_order_release);
+    bell->submitted = false;
+    return 0;
 }
 
-/* The queue's entries stay zero, so each of them names the first request. */
-static int submit(const struct fabosd__ring *ring, const struct request *request, long flags)
+/* Makes a request on the gate whose turn is next, and shuts the other. */
+static int submit(struct fabosd__bell *bell, int epoll_fd)
 {
-    *(struct request *)ring->request = *request;
-    *word_at(ring, ring->submit_tail) = *word_at(ring, ring->submit_head) + 1;
-    const long taken = syscall(SYS_io_uring_enter, (long)ring->fd, 1L, 0L, flags, NULL, 0L);
-    if (taken < 0)
-        return fabosd__errno();
-    return taken == 1 ? 0 : -EAGAIN;
-}
-
-int fabosd__ring_arm(struct fabosd__ring *ring, int fd, struct fabosd__doorbell *out)
-{
-    const struct request cancel = {.opcode = OP_ASYNC_CANCEL, .cancel_flags = ASYNC_CANCEL_ANY};
-    int rc = submit(ring, &cancel, ENTER_GETEVENTS);
+    struct fabosd__gate *last = &bell->gates[bell->turn];
+    int rc = bell->rang_at_once ? let_writers_pass(bell, epoll_fd) : 0;
+    if (rc == 0 && last->state == FABOSD__OPEN)
+        rc = set_gate(last, epoll_fd, FABOSD__SHUT);
     if (rc != 0)
         return rc;
-    const unsigned done = *word_at(ring, ring->done_tail);
-    *word_at(ring, ring->done_head) = done;
+    struct fabosd__iocb request = {.aio_lio_opcode = FABOSD__IOCB_CMD_POLL,
+                                   .aio_fildes = (uint32_t)bell->gates[!bell->turn].fd,
+                                   .aio_buf = asked};
+    struct fabosd__iocb *requests[] = {&request};
+    if (syscall(SYS_io_submit, bell->ring, 1L, requests) < 0)
+        return errno == EINVAL ? -ENOSYS : fabosd__errno();
+    bell->turn = !bell->turn;
+    bell->submitted = true;
+    return 0;
+}
 
-    /* A one-shot poll stops listening just before it raises the flag, so a second writer could
-     * return while the doorbell is still silent. */
-    const struct request watch = {
-        .opcode = OP_POLL_ADD, .fd = fd, .poll_flags = POLL_ADD_MULTI, .poll_events = POLLIN};
-    rc = submit(ring, &watch, 0);
-    if (rc == 0)
-        *out = (struct fabosd__doorbell){word_at(ring, ring->flags), word_at(ring, ring->done_tail),
-                                         done};
+/* This rings if something is ready already. */
+static int open_gate(struct fabosd__bell *bell, int epoll_fd)
+{
+    struct fabosd__gate *gate = &bell->gates[bell->turn];
+    if (gate->state == FABOSD__OPEN)
+        return 0;
+    const int rc = set_gate(gate, epoll_fd, FABOSD__OPEN);
+    bell->rang_at_once = has_rung(bell);
     return rc;
+}
+
+__attribute__((flatten)) int fabosd__bell_arm(struct fabosd__bell *bell, int epoll_fd,
+                                              struct fabosd__doorbell *out)
+{
+    int rc = has_rung(bell) ? take_completion(bell) : 0;
+    if (rc == 0 && !bell->submitted)
+        rc = submit(bell, epoll_fd);
+    if (rc == 0)
+        rc = open_gate(bell, epoll_fd);
+    if (rc == 0)
+        *out = (struct fabosd__doorbell){&bell->ring->tail, bell->ring->head};
+    return rc;
+}
+
+void fabosd__bell_detach(struct fabosd__bell *bell, int epoll_fd)
+{
+    for (size_t i = 0; i < FABOSD__COUNT(bell->gates); i++) {
+        struct fabosd__gate *gate = &bell->gates[i];
+        if (gate->state != FABOSD__DETACHED)
+            (void)epoll_ctl(gate->fd, EPOLL_CTL_DEL, epoll_fd, NULL);
+        gate->state = FABOSD__DETACHED;
+    }
+}
+
+/* Ends the request as an event would. io_cancel() would leave that to a worker. */
+static int ring_by_hand(struct fabosd__bell *bell, int epoll_fd)
+{
+    int rc = has_rung(bell) ? 0 : open_gate(bell, epoll_fd);
+    if (rc == 0)
+        rc = fabosd_wakeup_signal(&bell->wakeup);
+    if (rc == 0)
+        rc = fabosd_wakeup_drain(&bell->wakeup);
+    return rc >= 0 ? take_completion(bell) : rc;
+}
+
+static void release(struct fabosd__bell *bell, bool reusable)
+{
+    const struct fabosd__bell old = *bell;
+    *bell = (struct fabosd__bell){0}; /* first, or a child forked in between would release it too */
+    if (reusable)
+        fabosd__ring_keep(old.ring);
+    else if (old.ring != NULL)
+        fabosd__ring_destroy(old.ring);
+    for (size_t i = 0; i < FABOSD__COUNT(old.gates); i++) {
+        if (old.gates[i].fd >= 0)
+            (void)close(old.gates[i].fd);
+    }
+}
+
+int fabosd__bell_open(struct fabosd__bell *bell, int epoll_fd, int wake_fd)
+{
+    *bell =
+        (struct fabosd__bell){.wakeup = {{wake_fd, wake_fd}}, .gates = {{.fd = -1}, {.fd = -1}}};
+    int rc = 0;
+    for (size_t i = 0; i < FABOSD__COUNT(bell->gates) && rc >= 0; i++)
+        rc = bell->gates[i].fd = fabosd__fd_adopt(epoll_create1(EPOLL_CLOEXEC));
+    if (rc >= 0)
+        rc = fabosd__ring_take(&bell->ring);
+    if (rc == 0)
+        rc = submit(bell, epoll_fd);
+    if (rc == 0)
+        rc = ring_by_hand(bell, epoll_fd);
+    if (rc != 0)
+        release(bell, false);
+    return rc;
+}
+
+void fabosd__bell_close(struct fabosd__bell *bell, int epoll_fd)
+{
+    if (bell->ring != NULL)
+        release(bell, fabosd__ring_is_ours(bell->ring) &&
+                          (!bell->submitted || ring_by_hand(bell, epoll_fd) == 0));
 }

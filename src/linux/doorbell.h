@@ -1,28 +1,48 @@
-/* An io_uring that rings a doorbell when a descriptor becomes readable. */
+/* The doorbell of an epoll instance, made of Linux AIO. One thread at a time makes these calls. */
 #ifndef FABOSD_LINUX_DOORBELL_H
 #define FABOSD_LINUX_DOORBELL_H
 
+#include "core/base/wakeup.h"
 #include "core/pollset/sys.h"
 
-struct fabosd__ring {
-    int fd;               /* or -1 */
-    char *queues;         /* or NULL */
-    void *request;        /* or NULL */
-    uint32_t queues_size; /* the rest are offsets into `queues` */
-    uint32_t submit_head, submit_tail, flags, done_head, done_tail;
+/* A gate is a further epoll instance, through which the set's events reach the doorbell. */
+struct fabosd__gate {
+    int fd;
+    enum fabosd__gate_state {
+        FABOSD__DETACHED,
+        FABOSD__SHUT, /* it watches the set's instance, but for no events */
+        FABOSD__OPEN
+    } state;
 };
 
-#define FABOSD__NO_RING ((struct fabosd__ring){.fd = -1})
+struct fabosd__bell {
+    struct fabosd__ring *ring;   /* NULL if there is no bell; then the rest means nothing */
+    struct fabosd_wakeup wakeup; /* watched by the instance, and not ours to close */
+    struct fabosd__gate gates[2];
+    unsigned turn;     /* the gate of the latest request */
+    bool submitted;    /* that request's completion has not been taken */
+    bool rang_at_once; /* it came as the gate was opened, so perhaps from no writer */
+};
 
-/* Opens a ring in the place of FABOSD__NO_RING. It belongs to the calling thread for good.
- * Errors: -ENOSYS before Linux 6.1; -EPERM or -EACCES where it is denied; shortages. */
-int fabosd__ring_open(struct fabosd__ring *ring);
+/* Makes a bell for an instance that watches `wake_fd`, and proves that the kernel rings it in time.
+ * Errors: -ENOSYS if it does not, or is older than 4.19; those of fabosd__ring_take(); shortages.
+ */
+int fabosd__bell_open(struct fabosd__bell *bell, int epoll_fd, int wake_fd);
 
-/* Leaves FABOSD__NO_RING. Harmless in a forked child. */
-void fabosd__ring_close(struct fabosd__ring *ring);
+/* The poller's `arm`. */
+int fabosd__bell_arm(struct fabosd__bell *bell, int epoll_fd, struct fabosd__doorbell *out);
 
-/* Silences the doorbell until `fd` is readable, which may be at once. It forgets any earlier
- * descriptor. -EEXIST if the ring belongs to another thread. */
-int fabosd__ring_arm(struct fabosd__ring *ring, int fd, struct fabosd__doorbell *out);
+/* The rest may also be called if there is no bell. */
+
+/* Lets go of the instance. The next arming may name another. */
+void fabosd__bell_detach(struct fabosd__bell *bell, int epoll_fd);
+
+/* Harmless in a forked child. */
+void fabosd__bell_close(struct fabosd__bell *bell, int epoll_fd);
+
+static inline bool fabosd__bell_owns(const struct fabosd__bell *bell, int fd)
+{
+    return bell->ring != NULL && (fd == bell->gates[0].fd || fd == bell->gates[1].fd);
+}
 
 #endif

@@ -23,7 +23,7 @@ struct fabosd__poller {
     int outer_fd;    /* watches `fd`, so that another loop does not notice a rebuild; or -1 */
     bool may_linger; /* a registration could not be deleted */
     bool lacks_pwait2;
-    struct fabosd__ring ring;
+    struct fabosd__bell bell;
 };
 
 /* The kernel limits through how many nested instances a file's event may travel. It answers with
@@ -80,8 +80,7 @@ static int epoll_open(struct fabosd__poller **out, struct fabosd__poll_table *ta
         free(poller);
         return fd;
     }
-    *poller = (struct fabosd__poller){
-        .table = table, .wake_fd = wake_fd, .fd = fd, .outer_fd = -1, .ring = FABOSD__NO_RING};
+    *poller = (struct fabosd__poller){.table = table, .wake_fd = wake_fd, .fd = fd, .outer_fd = -1};
     *out = poller;
     return 0;
 }
@@ -124,18 +123,30 @@ static void epoll_close(struct fabosd__poller *poller)
         if (data != 0)
             (void)close(data - 1);
     }
-    fabosd__ring_close(&poller->ring);
+    fabosd__bell_close(&poller->bell, poller->fd);
     if (poller->outer_fd >= 0)
         (void)close(poller->outer_fd);
     (void)close(poller->fd);
     free(poller);
 }
 
+/* The doorbell's gates count towards the kernel's limits on nesting. They give way, so that a
+ * spinning set takes whatever a plain one does. If they no longer fit, the next arming fails. */
+static bool make_room(struct fabosd__poller *poller, int rc)
+{
+    if (rc != -ENOSPC && rc != -ELOOP)
+        return false;
+    fabosd__bell_detach(&poller->bell, poller->fd);
+    return poller->bell.ring != NULL;
+}
+
 static int start_watching(struct fabosd__poller *poller, struct fabosd__poll_report what)
 {
-    if (what.fd == poller->ring.fd)
+    if (fabosd__bell_owns(&poller->bell, what.fd))
         return -EINVAL;
-    const int rc = control(poller->fd, EPOLL_CTL_ADD, what.fd, what);
+    int rc = control(poller->fd, EPOLL_CTL_ADD, what.fd, what);
+    if (make_room(poller, rc))
+        rc = control(poller->fd, EPOLL_CTL_ADD, what.fd, what);
     if (rc == -EPERM)
         return add_stand_in(poller, what);
     if (rc != -EEXIST)
@@ -199,6 +210,7 @@ static int epoll_purge(struct fabosd__poller *poller)
     }
     const int unused = rc == 0 ? poller->fd : fresh;
     if (rc == 0) {
+        fabosd__bell_detach(&poller->bell, poller->fd);
         poller->fd = fresh;
         poller->may_linger = false;
     }
@@ -269,26 +281,27 @@ static int epoll_more(struct fabosd__poller *poller, struct fabosd__poll_report 
 
 static int epoll_nest(struct fabosd__poller *poller)
 {
-    const int fd = new_instance(poller->table, poller->fd, 0);
+    int fd = new_instance(poller->table, poller->fd, 0);
+    if (make_room(poller, fd))
+        fd = new_instance(poller->table, poller->fd, 0);
     if (fd >= 0)
         poller->outer_fd = fd;
     return fd;
 }
 
-static int epoll_arm(struct fabosd__poller *poller, struct fabosd__doorbell *out, bool recreate)
+static int epoll_open_doorbell(struct fabosd__poller *poller)
 {
-    struct fabosd__ring *ring = &poller->ring;
-    if (!recreate)
-        return ring->fd >= 0 ? fabosd__ring_arm(ring, poller->fd, out) : -EBADF;
-    fabosd__ring_close(ring);
-    int rc = fabosd__ring_open(ring);
-    if (rc != 0)
-        return rc;
-    ring->fd = adopt(poller->table, ring->fd);
-    rc = ring->fd >= 0 ? fabosd__ring_arm(ring, poller->fd, out) : ring->fd;
-    if (rc != 0)
-        fabosd__ring_close(ring);
-    return rc;
+    return fabosd__bell_open(&poller->bell, poller->fd, poller->wake_fd);
+}
+
+static int epoll_arm(struct fabosd__poller *poller, struct fabosd__doorbell *out)
+{
+    return fabosd__bell_arm(&poller->bell, poller->fd, out);
+}
+
+static void epoll_rest_doorbell(struct fabosd__poller *poller)
+{
+    fabosd__bell_detach(&poller->bell, poller->fd);
 }
 
 static const struct fabosd__poller_ops epoll_poller = {
@@ -301,7 +314,9 @@ static const struct fabosd__poller_ops epoll_poller = {
     .more = epoll_more,
     .purge = epoll_purge,
     .nest = epoll_nest,
+    .open_doorbell = epoll_open_doorbell,
     .arm = epoll_arm,
+    .rest_doorbell = epoll_rest_doorbell,
 };
 
 const struct fabosd__poller_ops *const fabosd__native_poller = &epoll_poller;

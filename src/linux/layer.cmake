@@ -13,8 +13,8 @@ fabosd_provide(no-fork-pages linux/no_fork.c)
 fabosd_provide(shm-recovery linux/shm.c linux/shm_names.c linux/dir.c unix/shm_reserve.c)
 fabosd_provide(shm-huge-pages linux/shm_huge.c)
 
-fabosd_provide(pollset-epoll linux/epoll.c linux/doorbell.c)
-fabosd_provide(pollset-spin linux/doorbell.c)
+fabosd_provide(pollset-epoll linux/epoll.c linux/doorbell.c linux/doorbell_rings.c)
+fabosd_provide(pollset-spin linux/doorbell.c linux/doorbell_rings.c)
 
 fabosd_provide(peer-watching linux/process_watch.c)
 fabosd_provide(peer-copying linux/process_copy.c)

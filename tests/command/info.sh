@@ -35,7 +35,7 @@ test_spinning_is_reported_and_needs_epoll() {
     FABOSD_POLL_BACKEND=poll
     export FABOSD_POLL_BACKEND
     exits 0 info --json
-    has out '{"name":"pollset-spin","available":false,"detail":"needs epoll and io_uring'
+    has out '{"name":"pollset-spin","available":false,"detail":"needs epoll and AIO polls'
 }
 
 test_text_report_has_each_part() {

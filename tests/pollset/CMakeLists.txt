@@ -23,7 +23,11 @@ if(FABOSD_OS STREQUAL "linux")
   fabosd_suite(pollset_limits VARIANTS poll epoll LIBRARIES test_pollset_fixture
     SOURCES nesting_limits.c)
   fabosd_suite(pollset_calls VARIANTS ${backends} LIBRARIES test_pollset_fixture SOURCES calls.c)
+  target_sources(test_pollset_fixture PRIVATE spin_fixture.c)
   fabosd_suite(pollset_doorbell VARIANTS spin LIBRARIES test_pollset_fixture test_machine
-    SOURCES spin.c spin_race.c)
+    SOURCES spin.c spin_host.c spin_race.c spin_refused.c)
+  target_include_directories(test_pollset_doorbell PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_options(test_pollset_doorbell PRIVATE LINKER:--wrap=syscall)
+  add_subdirectory(plugin)
   add_subdirectory(steps)
 endif()

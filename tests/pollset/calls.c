@@ -66,15 +66,20 @@ static void wait_idly(struct subject *subject)
 
 static void add_many(struct subject *subject)
 {
-    for (int i = 0; i < 500; i++)
-        watch(subject->set, dup(subject->pair.near), FABOSD_IN);
+    for (int i = 0; i < 400; i++)
+        watch(subject->set, open_pair().near, FABOSD_IN);
 }
 
-static void have_an_event(struct subject *subject)
+static void pass_an_event(struct subject *subject)
 {
     put_byte(subject->pair.far);
     expect_only(subject->set, subject->pair.near, FABOSD_IN);
     take_byte(subject->pair.near);
+}
+
+static void have_an_event(struct subject *subject)
+{
+    pass_an_event(subject);
     spin_idly(subject->set, SPINS_TO_ARM);
 }
 
@@ -91,11 +96,9 @@ static void rebuild(struct subject *subject)
     spin_idly(subject->set, SPINS_TO_ARM);
 }
 
-static void *take_over(void *arg)
+static void *take_over(void *subject)
 {
-    struct subject *subject = arg;
     have_an_event(subject);
-    spin_idly(subject->set, SPINS_TO_TAKE_OVER);
     return NULL;
 }
 
@@ -104,7 +107,6 @@ static void take_over_from_a_dead_thread(struct subject *subject)
     pthread_t thread;
     CHECK_OK(pthread_create(&thread, NULL, take_over, subject));
     CHECK_OK(pthread_join(thread, NULL));
-    take_over(subject);
 }
 
 TEST(idle_wait_makes_none_if_spinning_and_else_one)
@@ -117,6 +119,35 @@ TEST(idle_wait_makes_none_if_spinning_and_else_one)
                  expected);
     const struct subject alone = {.work = wait_idly, .flags = FABOSD_POLLSET_SINGLE_THREADED};
     CHECK_EQ(count_calls(alone), expected);
+}
+
+static void pass_an_event_and_pause(struct subject *subject)
+{
+    pass_an_event(subject);
+    spin_idly(subject->set, 3);
+}
+
+static void pass_an_event_and_idle(struct subject *subject)
+{
+    pass_an_event(subject);
+    spin_idly(subject->set, 100);
+}
+
+static void settle(struct subject *subject)
+{
+    for (int i = 0; i < 10; i++)
+        subject->work(subject);
+}
+
+/* An event takes a write, a wait and a read. Arming takes three calls, before an empty wait. */
+TEST(spinning_set_arms_only_where_lulls_are_long)
+{
+    void (*const works[])(struct subject *) = {pass_an_event, pass_an_event_and_pause,
+                                               pass_an_event_and_idle};
+    const int each[] = {3, 3 + 3, spin_under_test() ? 3 + 3 + 1 : 3 + 100};
+    for (size_t i = 0; i < COUNT(works); i++)
+        CHECK_EQ(count_calls((struct subject){.prepare = settle, .work = works[i]}),
+                 each[i] * REPEATS);
 }
 
 static void wake_and_change_nothing(struct subject *subject)

@@ -30,7 +30,7 @@ struct fabosd_pollset *open_set_with(struct fabosd_pollset_opts opts)
     opts.flags |= spin_under_test() ? FABOSD_POLLSET_REQUIRE_SPIN : 0;
     const int rc = fabosd_pollset_open(&set, &opts);
     if (spin_under_test() && (rc == -ENOSYS || rc == -EPERM || rc == -EACCES))
-        test_skip("needs io_uring of Linux 6.1");
+        test_skip("needs AIO polls of Linux 4.19");
     CHECK_OK(rc);
     if (!(opts.flags & FABOSD_POLLSET_SPIN))
         CHECK_EQ(fabosd_pollset_spins(set), spin_under_test());

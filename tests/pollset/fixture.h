@@ -13,11 +13,11 @@
 /* For a wait that must end for another reason. */
 #define PATIENCE FABOSD_MSEC(120000)
 
-/* Empty waits in a row after which a spinning set has armed its doorbell: for the thread that made
- * it, and for any other. */
+/* Empty waits in a row after which a spinning set relies on its doorbell: usually, and when arming
+ * it has failed for a shortage. */
 enum {
-    SPINS_TO_ARM = 70,
-    SPINS_TO_TAKE_OVER = 4200
+    SPINS_TO_ARM = 12,
+    SPINS_TO_RETRY = 4200
 };
 
 enum fabosd_poll_backend backend_under_test(void);

@@ -18,6 +18,8 @@ struct writer {
 struct race {
     struct fabosd_pollset *set;
     struct writer writers[2];
+    struct pair
+        decoy; /* the thread takes back what it writes here, so its events come to nothing */
     atomic_bool over;
     uint64_t seed;
 };
@@ -27,7 +29,7 @@ static struct race *race; /* in shared memory */
 /* About as long as it takes to arm the doorbell. A sleep cuts in also on the waiter's own CPU. */
 static void dawdle(uint64_t *seed)
 {
-    const uint32_t delay = random_below(seed, 40000);
+    const uint32_t delay = random_below(seed, 40000) >> random_below(seed, 4);
     if (delay % 4 == 0) {
         (void)nanosleep(&(struct timespec){.tv_nsec = (long)delay}, NULL);
         return;
@@ -36,7 +38,7 @@ static void dawdle(uint64_t *seed)
         continue;
 }
 
-/* The thread also makes its byte count by a change of the set, and wakes the waiter. */
+/* The thread also makes its byte count by a change of the set, wakes the waiter, and decoys it. */
 static void write_bytes(void *arg)
 {
     struct writer *writer = arg;
@@ -49,6 +51,10 @@ static void write_bytes(void *arg)
         if (dice == 1)
             CHECK_OK(fabosd_pollset_wake(writer->set));
         dawdle(&seed);
+        for (int i = 0; dice == 3 && i < 4; i++) {
+            put_byte(race->decoy.far);
+            take_byte(race->decoy.near);
+        }
         put_byte(pair.far);
         if (dice == 0)
             CHECK_OK(fabosd_pollset_add(writer->set, pair.near, FABOSD_IN, writer));
@@ -71,6 +77,8 @@ static void wait_once(bool answering)
     const int count = fabosd_pollset_wait(race->set, events, COUNT(events), 0);
     CHECK(count >= 0);
     for (int i = 0; i < count; i++) {
+        if (events[i].fd == race->decoy.near)
+            continue;
         take_byte(events[i].fd);
         ((struct writer *)events[i].context)->taken++;
     }
@@ -84,13 +92,13 @@ static void wait_once(bool answering)
     }
 }
 
-/* The writers are held back at first, often long enough for this thread to take over. */
+/* The writers are held back at first, so that both often meet the same armed doorbell. */
 static void *work_a_shift(void *unused)
 {
-    const uint32_t lull = random_below(&race->seed, 2 * SPINS_TO_TAKE_OVER);
+    const uint32_t lull = random_below(&race->seed, 2 * SPINS_TO_ARM);
     for (uint32_t i = 0; i < lull; i++)
         wait_once(false);
-    const int64_t end = fabosd_clock_ns() + random_below(&race->seed, FABOSD_MSEC(10));
+    const int64_t end = fabosd_clock_ns() + random_below(&race->seed, FABOSD_MSEC(1));
     do {
         wait_once(true);
     } while (fabosd_clock_ns() < end);
@@ -122,6 +130,8 @@ static void run_race(uint32_t flags, bool changing)
         writers[i].pair = open_pair();
         CHECK_OK(fabosd_pollset_add(race->set, writers[i].pair.near, FABOSD_IN, &writers[i]));
     }
+    race->decoy = open_pair();
+    watch(race->set, race->decoy.near, FABOSD_IN);
     writers[1].set = flags & FABOSD_POLLSET_SINGLE_THREADED ? NULL : race->set;
     const pid_t process = child_start(write_bytes, &writers[0]);
     pthread_t thread;
@@ -134,6 +144,7 @@ static void run_race(uint32_t flags, bool changing)
     CHECK_OK(pthread_join(thread, NULL));
     child_finish(process);
     printf("%d bytes from the process, %d from the thread\n", writers[0].taken, writers[1].taken);
+    CHECK(fabosd_pollset_spins(race->set)); /* it stops if the kernel ever rings late */
     fabosd_pollset_close(race->set);
 }
 

@@ -12,6 +12,7 @@ trap 'rm -rf "$work"' EXIT
 # answer and no fault. Each word is a pattern for a whole name.
 cannot_fail='
 _GLOBAL_OFFSET_TABLE_ __errno_location __stack_chk_fail.* __.*[dt]i[234] __aarch64_.* __tls_get_addr
+__cxa_atexit __dso_handle
 __ctype_.* __x86[.].* stderr fprintf v?snprintf (__xpg_)?strerror_r (secure_)?getenv bsearch qsort
 bcmp mem(chr|cmp|cpy|move|set) stpcpy str(n?(case)?cmp|r?chr|c?spn|n?len|cpy|pbrk|str|tok_r|tou?ll?)
 (hton|ntoh)[ls] in6addr_.* __cmsg_nxthdr dirfd feof clock_gettime sched_yield sysconf getpagesizes
@@ -56,7 +57,13 @@ calls_of() {
         comm -12 - "$work/undefined" | fallible
 }
 
+# The linker keeps a destructor whatever is called, so it is taken out of the archives first.
 every_operation_is_swept() {
+    for archive; do
+        shift
+        objcopy --remove-section .fini_array "$archive" "$work/${archive##*/}"
+        set -- "$@" "$work/${archive##*/}"
+    done
     strings "$sweep" "$sweep_memmon" | grep '^swept: ' | grep -oE '[a-z0-9_]+\(' | tr -d '(' |
         sort -u >"$work/swept"
     defined "$@" | grep -E '^(fabosd|fi|ofi)_[a-z]' >"$work/public"

@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define IDLE_WAITS 70 /* after which a spinning set relies on its doorbell */
+#define IDLE_WAITS 12 /* after which a spinning set relies on its doorbell */
 
 static bool is_readable(int fd)
 {

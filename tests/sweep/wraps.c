@@ -109,7 +109,11 @@ static const char *name_of(long number)
     switch (number) {
     case SYS_ioctl:
         return "ioctl";
-    case 441: /* on all machines that run the tests */
+    case SYS_io_setup:
+    case SYS_io_submit:
+    case SYS_io_destroy:
+        return "aio"; /* one name, so that a lasting fault strikes them all */
+    case 441:         /* on all machines that run the tests */
         return "epoll_pwait2";
     default:
         return "syscall";

@@ -50,8 +50,10 @@ static int probe_spinning(int variant, char detail[DETAIL_SIZE])
     const int rc = fabosd_pollset_open(&set, &opts);
     fabosd_pollset_close(set);
     if (rc == -EPERM || rc == -EACCES)
-        return explain(rc, detail, "io_uring is denied, so idle waits call epoll_wait");
-    return rc == -ENOSYS ? explain(rc, detail, "needs epoll and io_uring of Linux 6.1") : rc;
+        return explain(rc, detail, "AIO is denied, so idle waits call epoll_wait");
+    if (rc == -EAGAIN)
+        return explain(rc, detail, "fs.aio-max-nr is used up, so idle waits call epoll_wait");
+    return rc == -ENOSYS ? explain(rc, detail, "needs epoll and AIO polls of Linux 4.19") : rc;
 }
 
 static int probe_reserved_pages(int variant, char detail[DETAIL_SIZE])

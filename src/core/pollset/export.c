@@ -57,8 +57,10 @@ int fabosd_pollset_fd(struct fabosd_pollset *set)
 {
     fabosd__pollset_lock(set);
     int rc = set->nested_fd;
-    if (rc < 0)
+    if (rc < 0) {
+        atomic_fetch_or(&set->state, FABOSD__CHANGED);
         rc = set->ops->nest != NULL ? set->ops->nest(set->poller) : nest_through_mirror(set);
+    }
     if (rc >= 0) {
         set->nested_fd = rc;
         expose(set, FABOSD__NESTED);

@@ -136,10 +136,9 @@ static int set_events(struct fabosd_pollset *set, int fd, uint32_t events)
     if (events == set->table.slots[fd].events)
         return 0;
 
+    atomic_fetch_or(&set->state, FABOSD__CHANGED);
     const int rc = watch_in_both(set, fd, events);
     const bool copies = set->ops->prepare != NULL;
-    if (copies)
-        atomic_fetch_or(&set->state, FABOSD__CHANGED);
     const bool asleep_on_copy = copies && atomic_load(&set->waiter) == FABOSD__ASLEEP;
     if (rc == 0 && (asleep_on_copy || (atomic_load(&set->state) & FABOSD__SNAPSHOT) != 0))
         (void)fabosd_wakeup_signal(&set->wakeup);

@@ -16,7 +16,18 @@ enum fabosd__pollset_state {
     FABOSD__WOKEN = 1 << 0,    /* a wake has not yet ended a wait */
     FABOSD__NESTED = 1 << 1,   /* another loop may sleep on the nested descriptor */
     FABOSD__SNAPSHOT = 1 << 2, /* or on a snapshot */
-    FABOSD__CHANGED = 1 << 3,  /* the poller's copy of the table is out of date */
+    FABOSD__CHANGED = 1 << 3,  /* the poller's copy of the table, or its arming, is out of date */
+};
+
+struct fabosd__spin {
+    struct fabosd__doorbell bell;
+    uint64_t empty_waits; /* of timeout 0, in a row */
+    uint64_t arm_after;   /* so many of them */
+    unsigned long_lulls;  /* in a row; a lull is the empty waits between two other ones */
+    unsigned busy_waits;  /* that were not empty, since the doorbell was last armed */
+    bool enabled;         /* there is a doorbell, and arming it has not been refused for good */
+    bool armed;           /* and it has not been heard to ring since */
+    bool trusted;         /* it is armed, and the poller's last answer was that nothing is ready */
 };
 
 struct fabosd_pollset {
@@ -25,9 +36,7 @@ struct fabosd_pollset {
     atomic_uint waiter;
     atomic_uint state;
 
-    struct fabosd__doorbell doorbell; /* these three are the waiter's */
-    unsigned empty_waits;
-    bool wants_doorbell;
+    struct fabosd__spin spin; /* the waiter's */
     atomic_bool spins;
 
     const struct fabosd__poller_ops *ops;

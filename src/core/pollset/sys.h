@@ -46,10 +46,9 @@ struct fabosd__poll_report {
 #define FABOSD__POLL_BATCH 128 /* the most reports that one call is asked for */
 
 /* A doorbell is memory that the kernel changes when the poller gets something to report, so that an
- * idle wait needs no system call. It is silent while `*flags` is 0 and `*count` is `silent_count`.
- * Any thread may read it. */
+ * idle wait needs no system call. It is silent while `*count` is `silent_count`. Any thread may
+ * read it. */
 struct fabosd__doorbell {
-    const atomic_uint *flags; /* NULL unless the doorbell is armed */
     const atomic_uint *count;
     unsigned silent_count;
 };
@@ -97,10 +96,17 @@ struct fabosd__poller_ops {
      * `close`. Once readable, it may stay so until a `wait` finds nothing. */
     int (*nest)(struct fabosd__poller *poller);
 
-    /* Feature "pollset-spin". Arms the doorbell, which is then valid until the next `wait` or
-     * `arm`. If another thread created the doorbell, this fails unless `recreate` is set, which is
-     * slow. */
-    int (*arm)(struct fabosd__poller *poller, struct fabosd__doorbell *out, bool recreate);
+    /* Feature "pollset-spin". Makes the doorbell, which lasts until `close`. */
+    int (*open_doorbell)(struct fabosd__poller *poller);
+
+    /* Silences the doorbell. Once a later `wait` has found nothing, whoever makes a descriptor
+     * ready rings it before that call returns. A `change`, `purge` or `nest` may undo the arming.
+     */
+    int (*arm)(struct fabosd__poller *poller, struct fabosd__doorbell *out);
+
+    /* Even unarmed, a doorbell adds to the cost of each event. This ends that until the next `arm`,
+     * which then takes time in proportion to the size of the set. */
+    void (*rest_doorbell)(struct fabosd__poller *poller);
 };
 
 /* The poller on poll(2), which every layer has. */

@@ -69,6 +69,7 @@ static int take_reports(struct fabosd_pollset *set, struct harvest *harvest,
     if (harvest->stale && set->ops->purge != NULL) {
         rc = set->ops->purge(set->poller);
         harvest->met_wakeup = false; /* a purge may start the lap over */
+        set->spin.armed = false;
     }
     fabosd__pollset_unlock(set);
     return rc;
@@ -154,26 +155,16 @@ static int wait_until(struct fabosd_pollset *set, struct harvest *harvest, int64
 __attribute__((noinline, flatten)) static int
 ask_poller(struct fabosd_pollset *set, struct fabosd_event *events, int max, int64_t timeout_ns)
 {
-    set->doorbell.flags = NULL; /* the poller may learn of an event before the doorbell rings */
+    if (set->spin.enabled)
+        fabosd__spin_before_wait(set, timeout_ns);
     struct harvest harvest = {.events = events, .max = max < UINT16_MAX ? max : UINT16_MAX};
     const int rc = wait_until(set, &harvest, fabosd__deadline(timeout_ns));
     if (rc >= 0 && (atomic_load(&set->state) & FABOSD__WOKEN) != 0)
         atomic_fetch_and(&set->state, ~(unsigned)FABOSD__WOKEN);
-    if (rc != 0 || timeout_ns != 0)
-        set->empty_waits = 0;
-    else if (set->wants_doorbell)
-        fabosd__pollset_note_empty_wait(set);
+    if (set->spin.enabled)
+        fabosd__spin_after_wait(set, rc == 0 && timeout_ns == 0);
     atomic_store_explicit(&set->waiter, FABOSD__NOBODY, memory_order_release);
     return rc;
-}
-
-static inline bool is_idle(const struct fabosd_pollset *set)
-{
-    const struct fabosd__doorbell *bell = &set->doorbell;
-    return bell->flags != NULL &&
-           (atomic_load_explicit(bell->flags, memory_order_acquire) |
-            (atomic_load_explicit(bell->count, memory_order_relaxed) ^ bell->silent_count) |
-            (atomic_load_explicit(&set->state, memory_order_relaxed) & FABOSD__WOKEN)) == 0;
 }
 
 int fabosd_pollset_wait(struct fabosd_pollset *set, struct fabosd_event *events, int max,
@@ -182,14 +173,14 @@ int fabosd_pollset_wait(struct fabosd_pollset *set, struct fabosd_event *events,
     if (max < 1)
         return -EINVAL;
     const bool single_threaded = set->lock.lock == NULL;
-    if (__builtin_expect(timeout_ns == 0 && single_threaded && is_idle(set), true))
+    if (__builtin_expect(timeout_ns == 0 && single_threaded && fabosd__spin_skips_wait(set), true))
         return 0;
 
     unsigned nobody = FABOSD__NOBODY;
     if (!atomic_compare_exchange_strong(&set->waiter, &nobody,
                                         timeout_ns == 0 ? FABOSD__AWAKE : FABOSD__ASLEEP))
         return -EBUSY;
-    if (timeout_ns != 0 || !is_idle(set))
+    if (timeout_ns != 0 || !fabosd__spin_skips_wait(set))
         return ask_poller(set, events, max, timeout_ns);
     atomic_store_explicit(&set->waiter, FABOSD__NOBODY, memory_order_release);
     return 0;
