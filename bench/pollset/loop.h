@@ -4,6 +4,8 @@
 
 #include "harness.h"
 
+#include <stddef.h>
+
 enum {
     EVENTS_MAX = 64 /* in one wait */
 };
@@ -20,13 +22,14 @@ struct loop {
     void (*wake)(void);
 };
 
-/* Reads the eventfd. */
+/* Reads the event's 8 bytes. A loop that receives them itself only counts them. */
 void consume(int fd);
+void count_consumed(size_t size);
 
 extern const struct loop loop_default, loop_alone, loop_spin, loop_spin_alone, loop_poll,
     loop_poll_alone;
 extern const struct loop loop_epoll, loop_libuv, loop_libev, loop_libevent, loop_ofi,
-    loop_ofi_alone;
+    loop_ofi_alone, loop_liburing;
 
 /* The set of the fabosd loop that is open. */
 extern struct fabosd_pollset *our_set;

@@ -11,7 +11,7 @@ static void open_set(enum fabosd_poll_backend backend, uint32_t flags)
     const struct fabosd_pollset_opts opts = {.backend = backend, .flags = flags};
     const int rc = fabosd_pollset_open(&our_set, &opts);
     if (rc != 0 && (flags & FABOSD_POLLSET_REQUIRE_SPIN))
-        bench_unavailable("io_uring: %s", strerror(-rc));
+        bench_unavailable("cannot spin: %s", strerror(-rc));
     BENCH_CHECK(rc == 0);
 }
 

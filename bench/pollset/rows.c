@@ -1,6 +1,8 @@
 /* The pollset beside raw epoll, the event libraries and libfabric's own set. */
 #include "work.h"
 
+#include <fabosd.h>
+
 #include <stdio.h>
 
 #define FLAT 1.25 /* the most that ten times the descriptors may cost, each */
@@ -8,7 +10,7 @@
 /* A machine's speed drifts by more than close contenders differ, so they take many short turns. */
 #define SHORT_ROUNDS(each) .rounds = BENCH_ROUNDS_MAX, .count = (each)
 
-#define JOB(loop, size) (&(const struct job){&(loop), size})
+#define JOB(loop, size) (&(const struct job){&(loop), size, 0})
 
 /* A contender that works on an open loop of that size. */
 #define FULL(label, loop, size, ...)                                                               \
@@ -46,6 +48,55 @@ static void first_event_row(const char *name, double (*measure)(const void *job,
                                 FULL("fabosd", loop_spin, 16, .measure = measure),
                                 FULL("epoll", loop_epoll, 16, .measure = measure, .within = 1.5),
                             }});
+}
+
+/* A contender that follows each event with so many idle waits. */
+#define BUSY(label, loop, open, waits, ...)                                                        \
+    {                                                                                              \
+        .name = (label), .arg = &(const struct job){&(loop), 16, waits}, .setup = (open),          \
+        .run = pass_events_and_idle, __VA_ARGS__                                                   \
+    }
+
+static void traffic_row(const char *name, int waits, double faster)
+{
+    bench_row(&(struct bench_row){
+        .name = name,
+        SHORT_ROUNDS(waits < 100 ? 500 : 50),
+        .contenders = {
+            BUSY("fabosd", loop_spin, open_full_loop, waits, ),
+            BUSY("epoll_wait", loop_epoll, open_full_loop, waits, .faster = faster),
+        }});
+}
+
+static void tcp_row(void)
+{
+    bench_row(&(struct bench_row){
+        .name = "A message over loopback TCP and 100 idle waits, spinning",
+        SHORT_ROUNDS(50),
+        .contenders = {
+            BUSY("fabosd", loop_spin, open_tcp_loop, 100, ),
+            BUSY("epoll_wait", loop_epoll, open_tcp_loop, 100, .faster = 1),
+            BUSY("liburing, multishot receive", loop_liburing, open_tcp_loop, 100, ),
+        }});
+}
+
+static void ending_rows(void)
+{
+    const struct bench_contender spinning = {
+        .name = "fabosd, spinning", .arg = JOB(loop_spin, 16), .setup = open_descriptors};
+    const struct bench_contender plain = {
+        .name = "fabosd, not spinning", .arg = JOB(loop_default, 16), .setup = open_descriptors};
+    struct bench_row close = {.name = "Close an idle set of 16 descriptors",
+                              .count = 100,
+                              .limited = true,
+                              .limit = FABOSD_MSEC(1),
+                              .contenders = {spinning, plain}};
+    close.contenders[0].measure = close.contenders[1].measure = time_closes;
+    bench_row(&close);
+    struct bench_row exit = {
+        .name = "End a process that has a set", .count = 1, .contenders = {spinning, plain}};
+    exit.contenders[0].measure = exit.contenders[1].measure = time_exits;
+    bench_row(&exit);
 }
 
 static void event_row(int size)
@@ -151,6 +202,13 @@ void bench_rows(void)
     }
     first_event_row("First event after idling", time_first_events);
     first_event_row("First event after idling, from another CPU", time_first_events_from_afar);
+    traffic_row("An event and no idle wait, spinning", 0, 0.95);
+    traffic_row("An event and 3 idle waits, spinning", 3, 0);
+    traffic_row("An event and 10 idle waits, spinning", 10, 1);
+    traffic_row("An event and 100 idle waits, spinning", 100, 5);
+    traffic_row("An event and 1,000 idle waits, spinning", 1000, 30);
+    tcp_row();
+    ending_rows();
     event_row(16);
     event_row(DESCRIPTORS_MAX);
     poll_row(16);

@@ -3,22 +3,29 @@
 #include <fabosd.h>
 
 #include <malloc.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum {
     IDLE_TURNS = 200, /* after which a spinning set has armed its doorbell */
     IDLE_NS = 100000, /* the same, and time enough for a thread to fall asleep */
-    STRIDE = 7919     /* a prime, so that every descriptor gets its turn */
+    CONNECTIONS_MAX = 16,
+    STRIDE = 7919 /* a prime, so that every descriptor gets its turn */
 };
 
 static int fds[DESCRIPTORS_MAX];
+static int senders[CONNECTIONS_MAX];
+static const int *writing_ends = fds;
 static int open_count;
 static uint64_t consumed;
 
@@ -29,11 +36,17 @@ void consume(int fd)
     consumed++;
 }
 
+void count_consumed(size_t size)
+{
+    BENCH_CHECK(size == sizeof(eventfd_t));
+    consumed++;
+}
+
 static void signal_next(const struct job *job)
 {
     static int next;
     next = (next + STRIDE) % job->size;
-    BENCH_CHECK(eventfd_write(fds[next], 1) == 0);
+    BENCH_CHECK(eventfd_write(writing_ends[next], 1) == 0);
 }
 
 bool open_up_to(int size)
@@ -75,6 +88,29 @@ void open_full_loop(const void *arg)
     job->loop->turn(1); /* most peers tell the kernel only now */
 }
 
+void open_tcp_loop(const void *arg)
+{
+    const struct job *job = arg;
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    struct sockaddr *name = (struct sockaddr *)&address;
+    socklen_t size = sizeof address;
+    const int listener = socket(AF_INET, SOCK_STREAM, 0);
+    if (bind(listener, name, size) != 0)
+        bench_unavailable("there is no loopback interface");
+    BENCH_CHECK(listen(listener, 1) == 0 && getsockname(listener, name, &size) == 0);
+    BENCH_CHECK(open_count == 0 && job->size <= CONNECTIONS_MAX);
+    for (; open_count < job->size; open_count++) {
+        const int sender = senders[open_count] = socket(AF_INET, SOCK_STREAM, 0);
+        BENCH_CHECK(setsockopt(sender, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) == 0);
+        BENCH_CHECK(connect(sender, name, size) == 0);
+        fds[open_count] = accept4(listener, NULL, NULL, SOCK_NONBLOCK);
+        BENCH_CHECK(fds[open_count] >= 0);
+    }
+    BENCH_CHECK(close(listener) == 0);
+    writing_ends = senders;
+    open_full_loop(job);
+}
+
 pid_t start_ballast(int size)
 {
     const pid_t ballast = fork();
@@ -82,7 +118,7 @@ pid_t start_ballast(int size)
         (void)prctl(PR_SET_PDEATHSIG, SIGKILL);
         bench_pin(0);
         if (open_up_to(size))
-            open_and_fill(&(struct job){&loop_epoll, size});
+            open_and_fill(&(struct job){.loop = &loop_epoll, .size = size});
         (void)raise(SIGSTOP);
         _exit(0);
     }
@@ -111,6 +147,20 @@ void pass_events(const void *arg, uint64_t count)
         job->loop->turn(1);
     }
     BENCH_CHECK(consumed == expected);
+}
+
+/* The kernel may deliver a message over loopback after the send has returned. */
+void pass_events_and_idle(const void *arg, uint64_t count)
+{
+    const struct job *job = arg;
+    while (count-- > 0) {
+        const uint64_t expected = consumed + 1;
+        signal_next(job);
+        while (consumed < expected)
+            job->loop->turn(1);
+        job->loop->turn((uint64_t)job->idle_waits);
+        BENCH_CHECK(consumed == expected);
+    }
 }
 
 /* Less the time that reading the clock takes, which would flatter the slower contender. */
@@ -222,6 +272,41 @@ void fill_and_empty(const void *arg, uint64_t count)
             BENCH_CHECK(fabosd_pollset_del(our_set, fds[i]) == 0);
         fabosd_pollset_close(our_set);
     }
+}
+
+double time_closes(const void *arg, uint64_t count)
+{
+    const struct job *job = arg;
+    int64_t total = 0;
+    while (count-- > 0) {
+        open_and_fill(job);
+        job->loop->turn(IDLE_TURNS);
+        const int64_t start = fabosd_clock_ns();
+        fabosd_pollset_close(our_set);
+        total += fabosd_clock_ns() - start;
+    }
+    return (double)total;
+}
+
+double time_exits(const void *arg, uint64_t count)
+{
+    int64_t *start =
+        mmap(NULL, sizeof *start, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    BENCH_CHECK(start != MAP_FAILED);
+    int64_t total = 0;
+    while (count-- > 0) {
+        const pid_t child = fork();
+        if (child == 0) {
+            open_and_fill(arg);
+            *start = fabosd_clock_ns();
+            _exit(0);
+        }
+        int status = 0;
+        BENCH_CHECK(child > 0 && waitpid(child, &status, 0) == child && status == 0);
+        total += fabosd_clock_ns() - *start;
+    }
+    BENCH_CHECK(munmap(start, sizeof *start) == 0);
+    return (double)total;
 }
 
 static double heap_in_use(void)

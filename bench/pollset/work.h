@@ -12,7 +12,8 @@ enum {
 
 struct job {
     const struct loop *loop;
-    int size; /* in descriptors, which are eventfds */
+    int size;       /* in descriptors, which are eventfds or else TCP connections */
+    int idle_waits; /* after each event, for pass_events_and_idle() */
 };
 
 /* Contenders share the descriptors that were opened before their row. */
@@ -28,8 +29,12 @@ void end_ballast(pid_t ballast);
 void open_descriptors(const void *arg);
 void open_full_loop(const void *arg);
 
+/* A setup with connections over loopback in place of eventfds. An event is a message of 8 bytes. */
+void open_tcp_loop(const void *arg);
+
 void wait_idly(const void *arg, uint64_t count);
 void pass_events(const void *arg, uint64_t count);
+void pass_events_and_idle(const void *arg, uint64_t count);
 double time_first_events(const void *arg, uint64_t count);
 double time_first_events_from_afar(const void *arg, uint64_t count);
 double time_wakes(const void *arg, uint64_t count);
@@ -38,6 +43,10 @@ double time_wakes(const void *arg, uint64_t count);
 void wake_nobody(const void *arg, uint64_t count);
 void change_nothing(const void *arg, uint64_t count);
 void fill_and_empty(const void *arg, uint64_t count);
+double time_closes(const void *arg, uint64_t count);
+
+/* The time from the _exit() of a process that holds such a loop until its parent knows. */
+double time_exits(const void *arg, uint64_t count);
 
 /* The most heap per descriptor that a growing set holds at any size from 1,000 on. */
 double weigh(const void *arg, uint64_t count);
