@@ -31,7 +31,8 @@ int main(int argc, char **argv)
     }
 
     struct fabosd_memmon *mon = NULL;
-    int rc = fabosd_memmon_open(&mon, NULL);
+    int rc =
+        fabosd_memmon_open(&mon, &(struct fabosd_memmon_opts){.flags = FABOSD_MEMMON_BY_RANGE});
     if (rc != 0)
         return fail(rc, "open a memory monitor (FABOSD_LOG=info tells why)");
     const char *backend = fabosd_memmon_backend(mon) == FABOSD_MEMMON_UFFD ? "uffd" : "hooks";

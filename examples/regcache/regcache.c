@@ -76,7 +76,7 @@ static int look_up(struct regcache *cache, struct regcache_entry **out, const vo
                    size_t size)
 {
     struct regcache_entry **slot = slot_of(cache, addr, size);
-    const bool current = fabosd_memmon_drain(cache->mon, released, cache) >= 0;
+    const bool current = fabosd_memmon_drain_range(cache->mon, addr, size, released, cache) >= 0;
     if (current && holds(*slot, addr, size)) {
         (*slot)->users++;
         *out = *slot;

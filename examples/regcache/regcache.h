@@ -25,7 +25,9 @@ enum regcache_outcome {
 
 struct regcache;
 
-/* Both arguments must outlive the cache, and nobody else may drain the monitor. */
+/* Both arguments must outlive the cache, and nobody else may drain the monitor. With
+ * FABOSD_MEMMON_BY_RANGE, releases of some buffers seldom make look-ups of others bypass the cache.
+ */
 int regcache_open(struct regcache **out, struct fabosd_memmon *mon,
                   const struct regcache_device *device);
 void regcache_close(struct regcache *cache);

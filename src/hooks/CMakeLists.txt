@@ -3,7 +3,8 @@ if(NOT memmon-hooks IN_LIST FABOSD_LAYER_HAS)
   return()
 endif()
 
-add_library(fabosd-hooks SHARED heap.c maps.c marks.c next.c ${FABOSD_LAYER_SOURCES_hooks})
+add_library(fabosd-hooks SHARED heap.c maps.c marks.c next.c routes.c
+            ${FABOSD_LAYER_SOURCES_hooks})
 add_library(fabosd::hooks ALIAS fabosd-hooks)
 fabosd_strict_target(fabosd-hooks)
 set_target_properties(fabosd-hooks PROPERTIES
@@ -21,6 +22,22 @@ target_link_options(fabosd-hooks PRIVATE LINKER:-z,now,-z,nodelete)
 
 target_compile_definitions(fabosd-hooks PRIVATE
   "FABOSD_BRK_ARGUMENT=$<$<PLATFORM_ID:FreeBSD>:const >void *")
+
+# With one slot for each function's address, routes.c reads the slot that another library rewrites.
+target_compile_options(fabosd-hooks PRIVATE -fno-plt)
+
+# glibc's malloc checker defines its functions only for the C library's first symbol version, which
+# differs between architectures. It is the lowest that a program asks for.
+set(probe ${CMAKE_CURRENT_BINARY_DIR}/calls_free)
+file(CONFIGURE OUTPUT ${probe}.c CONTENT
+  "#include <stdlib.h>\nvoid *volatile block;\nint main(void) { free(block); return 0; }\n")
+try_compile(FABOSD_LINKS_FREE ${probe}.dir ${probe}.c COPY_FILE ${probe})
+if(FABOSD_LINKS_FREE)
+  file(STRINGS ${probe} versions REGEX "^GLIBC_[0-9.]+$")
+  list(SORT versions COMPARE NATURAL)
+  list(POP_FRONT versions first)
+  target_compile_definitions(fabosd-hooks PRIVATE $<$<BOOL:${first}>:FABOSD_FIRST_GLIBC="${first}">)
+endif()
 
 # A program need not name any of its symbols, and then --as-needed would drop it. As an option it
 # also comes before the libraries, where an allocator may be.

@@ -50,7 +50,7 @@ static free_function *_Atomic free_now = free_early;
 static void *object_with(const char *name)
 {
     Dl_info info;
-    return dladdr(dlsym(RTLD_NEXT, name), &info) != 0 ? info.dli_fbase : NULL;
+    return dladdr(next_definition(name), &info) != 0 ? info.dli_fbase : NULL;
 }
 
 /* Found at load time, so that a subscriber need not take the loader's lock. */

@@ -1,5 +1,6 @@
 #include "hooks/maps.h"
 #include "hooks/next.h"
+#include "linux/abi.h"
 
 #include <stdarg.h>
 #include <sys/mman.h>
@@ -7,17 +8,11 @@
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved */
 
-enum { /* The kernel's numbers, which older C libraries lack. */
-    ADVICE_POPULATE_WRITE = 23,
-    ADVICE_COLLAPSE = 25,
-    REMAP_DONTUNMAP = 4
-};
-
 bool advice_is_harmless(int advice)
 {
     return (advice >= MADV_NORMAL && advice <= MADV_WILLNEED) ||
-           (advice >= MADV_DONTFORK && advice <= ADVICE_POPULATE_WRITE) ||
-           advice == ADVICE_COLLAPSE;
+           (advice >= MADV_DONTFORK && advice <= FABOSD__MADV_POPULATE_WRITE) ||
+           advice == FABOSD__MADV_COLLAPSE;
 }
 
 DEFINE_NEXT(mremap)
@@ -26,7 +21,7 @@ EXPORT void *mremap(void *addr, size_t size, size_t new_size, int flags, ...)
 {
     va_list rest;
     va_start(rest, flags);
-    void *target = flags & (MREMAP_FIXED | REMAP_DONTUNMAP) ? va_arg(rest, void *) : NULL;
+    void *target = flags & (MREMAP_FIXED | FABOSD__MREMAP_DONTUNMAP) ? va_arg(rest, void *) : NULL;
     va_end(rest);
 
     /* Whether it moves is known only when the old address is free for others. */

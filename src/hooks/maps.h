@@ -3,6 +3,7 @@
 #define FABOSD_HOOKS_MAPS_H
 
 #include "hooks/next.h"
+#include "hooks/routes.h"
 #include "hooks/shared.h"
 
 #include <stdbool.h>
@@ -23,6 +24,8 @@ void before_mmap(void *addr, size_t size, int flags);
     {                                                                                              \
         if (fd == FABOSD__HOOKS_FD && size == 0 && offset == FABOSD__HOOKS_VERSION)                \
             return subscribe();                                                                    \
+        if (fd == FABOSD__HOOKS_FD && size == 0 && offset == FABOSD__HOOKS_ROUTES)                 \
+            return &routes;                                                                        \
         before_mmap(addr, size, flags);                                                            \
         return CALL_NEXT(name, MAP_FAILED, addr, size, protection, flags, fd, offset);             \
     }

@@ -9,6 +9,9 @@
 
 typedef void any_function(void);
 
+/* What a call of this name would reach without the hooks, or NULL. */
+void *next_definition(const char *name);
+
 /* Finds the next definition and stores it. If there is none, or dlsym() itself has called a
  * wrapper, it returns NULL with errno ENOMEM; otherwise it keeps errno. */
 any_function *look_up(any_function *_Atomic *place, const char *name);

@@ -14,6 +14,7 @@
 enum {
     FABOSD__HOOKS_FD = -0x66616273,
     FABOSD__HOOKS_VERSION = 1,
+    FABOSD__HOOKS_ROUTES = 2, /* in place of the version, asks for the second structure below */
     FABOSD__HOOKS_RING = 4096
 };
 
@@ -32,6 +33,14 @@ struct fabosd__hooks {
     int (*mark)(uintptr_t first, uintptr_t last);
 
     struct fabosd__hooks_release ring[FABOSD__HOOKS_RING];
+};
+
+/* The hooks of release 1.0.0 lack this. */
+struct fabosd__hooks_routes {
+    uint64_t version;
+
+    /* Has another value once calls may no longer reach the wrappers. It only reads memory. */
+    uint64_t (*fingerprint)(void);
 };
 
 /* One layout on every machine, though i386 aligns a uint64_t to 4 bytes. */

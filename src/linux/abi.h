@@ -53,6 +53,7 @@ struct fabosd__io_event {
 };
 
 /* <linux/mman.h> */
+#define FABOSD__MREMAP_DONTUNMAP    4  /* Linux 5.7 */
 #define FABOSD__MADV_POPULATE_WRITE 23 /* Linux 5.14 */
 #define FABOSD__MADV_COLLAPSE       25 /* Linux 6.1 */
 
@@ -73,5 +74,80 @@ struct fabosd__ethtool_cmd {
     uint16_t speed_hi;
     uint8_t unused_rest[14];
 };
+
+/* <linux/userfaultfd.h> */
+#define FABOSD__UFFD_API                  0xAA
+#define FABOSD__UFFD_USER_MODE_ONLY       1 /* Linux 5.11 */
+#define FABOSD__UFFD_FEATURE_EVENT_REMAP  (1 << 2)
+#define FABOSD__UFFD_FEATURE_EVENT_REMOVE (1 << 3)
+#define FABOSD__UFFD_FEATURE_EVENT_UNMAP  (1 << 6)
+#define FABOSD__UFFD_EVENT_REMAP          0x14
+#define FABOSD__UFFD_EVENT_UNMAP          0x16
+#define FABOSD__UFFDIO_REGISTER_MODE_WP   2
+
+struct fabosd__uffdio_api {
+    uint64_t api;
+    uint64_t features;
+    uint64_t ioctls;
+};
+
+struct fabosd__uffdio_range {
+    uint64_t start;
+    uint64_t len;
+};
+
+struct fabosd__uffdio_register {
+    uint64_t start; /* = range.start */
+    uint64_t len;   /* = range.len */
+    uint64_t mode;
+    uint64_t ioctls;
+};
+
+struct fabosd__uffdio_writeprotect { /* Linux 5.7 */
+    uint64_t start;                  /* = range.start */
+    uint64_t len;                    /* = range.len */
+    uint64_t mode;
+};
+
+/* In the events that unmap or drop pages, `from` is the start of their range and `to` its end. */
+struct fabosd__uffd_msg {
+    uint8_t event;
+    uint8_t unused[7];
+    uint64_t from; /* = arg.remap.from */
+    uint64_t to;   /* = arg.remap.to */
+    uint64_t len;  /* = arg.remap.len */
+};
+
+/* clang-format off */
+#define FABOSD__UFFDIO_API        _IOWR(0xAA, 0x3F, struct fabosd__uffdio_api)
+#define FABOSD__UFFDIO_REGISTER   _IOWR(0xAA, 0, struct fabosd__uffdio_register)
+#define FABOSD__UFFDIO_UNREGISTER _IOR(0xAA, 1, struct fabosd__uffdio_range)
+#define FABOSD__UFFDIO_WRITEPROTECT _IOWR(0xAA, 6, struct fabosd__uffdio_writeprotect) /* Linux 5.7 */
+/* clang-format on */
+
+/* <linux/fs.h> */
+struct fabosd__procmap_query { /* Linux 6.11 */
+    uint64_t size;
+    uint64_t query_flags;
+    uint64_t query_addr;
+    uint64_t vma_start;
+    uint64_t vma_end;
+    uint64_t vma_flags;
+    uint64_t vma_page_size;
+    uint64_t vma_offset;
+    uint64_t inode;
+    uint32_t dev_major;
+    uint32_t dev_minor;
+    uint32_t vma_name_size;
+    uint32_t build_id_size;
+    uint64_t vma_name_addr;
+    uint64_t build_id_addr;
+};
+
+#define FABOSD__PROCMAP_QUERY                _IOWR('f', 17, struct fabosd__procmap_query) /* Linux 6.11 */
+#define FABOSD__PROCMAP_QUERY_VMA_READABLE   1U /* Linux 6.11 */
+#define FABOSD__PROCMAP_QUERY_VMA_WRITABLE   2U /* Linux 6.11 */
+#define FABOSD__PROCMAP_QUERY_VMA_EXECUTABLE 4U /* Linux 6.11 */
+#define FABOSD__PROCMAP_QUERY_VMA_SHARED     8U /* Linux 6.11 */
 
 #endif

@@ -20,7 +20,8 @@ fabosd_provide(peer-watching linux/process_watch.c)
 fabosd_provide(peer-copying linux/process_copy.c)
 fabosd_provide(abstract-sockets linux/listener_name.c)
 
-fabosd_provide(memmon-uffd linux/uffd.c linux/uffd_reader.c linux/uffd_watch.c linux/mappings.c)
+fabosd_provide(memmon-uffd linux/uffd.c linux/uffd_reader.c linux/uffd_watch.c linux/uffd_held.c
+               linux/mappings.c linux/mappings_heap.c)
 fabosd_provide(memmon-hooks hooks/linux.c hooks/brk.c)
 
 fabosd_provide(link-speed linux/link_speed.c)

@@ -1,5 +1,7 @@
 /* Asks PROCMAP_QUERY, or else reads the text of the same file. */
 #include "linux/mappings.h"
+#include "core/base/fd.h"
+#include "linux/abi.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -10,21 +12,15 @@
 /* That of /proc/self is empty once the main thread has ended. */
 #define MAPS "/proc/thread-self/maps"
 
-/* The kernel's struct procmap_query. */
-struct query {
-    uint64_t size, query_flags, addr;
-    uint64_t start, end, flags, page_size, offset, inode;
-    uint32_t major, minor, name_size, build_id_size;
-    uint64_t name, build_id;
-};
-#define QUERY        _IOWR('f', 17, struct query)
-#define QUERY_ACCESS 0x7U
-#define QUERY_SHARED 0x8U
+#define HEAP_NAME "[heap]"
+#define ANY_ACCESS                                                                                 \
+    (FABOSD__PROCMAP_QUERY_VMA_READABLE | FABOSD__PROCMAP_QUERY_VMA_WRITABLE |                     \
+     FABOSD__PROCMAP_QUERY_VMA_EXECUTABLE)
 
 struct entry {
     uintptr_t start, end;
     enum fabosd__mapping_kind kind;
-    bool accessible;
+    bool accessible, below_break;
 };
 
 static enum fabosd__mapping_kind kind_of(bool shared, uint64_t inode, const char *name)
@@ -40,14 +36,18 @@ static int ask(struct entry *out, int maps, uintptr_t addr)
 {
     char name[PATH_MAX];
     name[0] = '\0';
-    struct query query = {
-        .size = sizeof query, .addr = addr, .name_size = sizeof name, .name = (uintptr_t)name};
-    const int rc = fabosd__ioctl(maps, QUERY, &query);
+    struct fabosd__procmap_query query = {.size = sizeof query,
+                                          .query_addr = addr,
+                                          .vma_name_size = sizeof name,
+                                          .vma_name_addr = (uintptr_t)name};
+    const int rc = fabosd__ioctl(maps, FABOSD__PROCMAP_QUERY, &query);
+    const bool shared = query.vma_flags & FABOSD__PROCMAP_QUERY_VMA_SHARED;
     if (rc == 0)
-        *out = (struct entry){.start = (uintptr_t)query.start,
-                              .end = (uintptr_t)query.end,
-                              .kind = kind_of(query.flags & QUERY_SHARED, query.inode, name),
-                              .accessible = query.flags & QUERY_ACCESS};
+        *out = (struct entry){.start = (uintptr_t)query.vma_start,
+                              .end = (uintptr_t)query.vma_end,
+                              .kind = kind_of(shared, query.inode, name),
+                              .accessible = query.vma_flags & ANY_ACCESS,
+                              .below_break = strcmp(name, HEAP_NAME) == 0};
     return rc;
 }
 
@@ -68,6 +68,7 @@ static struct entry parse(char *line)
     char *name = next_field(inode);
     name[strcspn(name, "\n")] = '\0';
     entry.accessible = strncmp(modes, "---", 3) != 0;
+    entry.below_break = strcmp(name, HEAP_NAME) == 0;
     entry.kind = kind_of(modes[strcspn(modes, "ps")] == 's', strtoull(inode, NULL, 10), name);
     return entry;
 }
@@ -99,7 +100,7 @@ int fabosd__mappings_open(void)
 {
     int fd;
     do {
-        fd = fabosd__check(open(MAPS, O_RDONLY | O_CLOEXEC));
+        fd = fabosd__fd_adopt(open(MAPS, O_RDONLY | O_CLOEXEC));
     } while (fd == -EINTR);
     return fd;
 }
@@ -120,7 +121,8 @@ int fabosd__mapping_at(struct fabosd__mapping *out, int maps, uintptr_t addr)
     *out = (struct fabosd__mapping){.start = found[0].start,
                                     .end = found[0].end,
                                     .reserve_end = reserve ? found[1].end : 0,
-                                    .kind = found[0].kind};
+                                    .kind = found[0].kind,
+                                    .below_break = found[0].below_break};
     return 0;
 }
 

@@ -17,24 +17,35 @@ static int start_up(const char **why)
     return fabosd__uffd_start(why);
 }
 
+static void shut_down(void)
+{
+    fabosd__uffd_stop();
+    fabosd__uffd_forget();
+}
+
 static int open_feed(struct fabosd__release_feed *feed, const char **why)
 {
-    const int rc = feeds == 0 ? start_up(why) : 0;
+    int rc = feeds == 0 ? start_up(why) : 0;
     if (rc != 0)
         return rc;
+    if (feed->flags & FABOSD_MEMMON_BY_RANGE)
+        rc = fabosd__uffd_open_all_lanes(why);
+    if (rc != 0) {
+        if (feeds == 0)
+            shut_down();
+        return rc;
+    }
     feeds++;
     feed->changes = &fabosd__uffd_generation;
-    feed->cursor = (fabosd__uffd_generation + 1) / 2; /* an event being read is past, too */
+    feed->first = (fabosd__uffd_generation + 1) / 2; /* an event being read is past, too */
     return 0;
 }
 
 static void close_feed(struct fabosd__release_feed *feed)
 {
     (void)feed;
-    if (--feeds == 0) {
-        fabosd__uffd_stop();
-        fabosd__uffd_forget();
-    }
+    if (--feeds == 0)
+        shut_down();
 }
 
 static void forked(void)
@@ -46,28 +57,38 @@ static void forked(void)
     feeds = 0;
 }
 
-static int watch(struct fabosd__release_feed *feed, uintptr_t start, uintptr_t end, uint32_t flags)
+static int watch(const struct fabosd__release_feed *feed, struct fabosd__watch *watch)
 {
-    (void)feed;
-    return fabosd__uffd_watch(start, end, flags);
+    return fabosd__uffd_watch(watch, feed->flags);
 }
 
-static int settle(struct fabosd__release_feed *feed)
+static int settle(const struct fabosd__release_feed *feed, uint32_t lanes, uint64_t *count)
 {
     (void)feed;
-    return fabosd__uffd_settle();
+    const int rc = fabosd__uffd_settle(lanes);
+    *count = fabosd__uffd_generation / 2;
+    return rc;
 }
 
-static void collect(struct fabosd__release_feed *feed, fabosd__release_visit *visit, void *arg)
+static bool get_release(const struct fabosd__release_feed *feed, uint64_t number,
+                        struct fabosd__release *out)
 {
-    fabosd__uffd_collect(&feed->cursor, false, visit, arg);
+    struct fabosd__uffd_event event;
+    (void)feed;
+    const bool kept = fabosd__uffd_event(&event, number);
+    *out = (struct fabosd__release){.start = event.start, .end = event.end};
+    return kept;
 }
 
 const struct fabosd__memmon_ops fabosd__memmon_uffd = {
     .open = open_feed,
     .close = close_feed,
     .forked = forked,
+    /* A leak checker stops all threads at exit. If it stopped the reader first, it would wait for
+     * ever for a thread that is releasing registered memory. */
+    .exiting = fabosd__uffd_end_reader,
     .watch = watch,
+    .unwatch = fabosd__uffd_unwatch,
     .settle = settle,
-    .collect = collect,
+    .get = get_release,
 };

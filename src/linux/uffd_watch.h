@@ -1,16 +1,17 @@
-/* Registering watched memory with the userfaultfd. */
+/* Registering watched memory with the userfaultfds. */
 #ifndef FABOSD_LINUX_UFFD_WATCH_H
 #define FABOSD_LINUX_UFFD_WATCH_H
 
-#include <stdint.h>
+#include "core/memmon/sys.h"
 
-/* Registers every mapping that holds part of the range, each as a whole. */
-int fabosd__uffd_watch(uintptr_t start, uintptr_t end, uint32_t flags);
+/* As `watch` and `unwatch` of the seam. */
+int fabosd__uffd_watch(struct fabosd__watch *watch, uint32_t flags);
+void fabosd__uffd_unwatch(struct fabosd__watch *watch);
 
-/* Forgets which mappings were registered. No watch may be running. */
+/* Forgets what was registered. Neither call above may be running. */
 void fabosd__uffd_forget(void);
 
-/* Makes the two calls above safe in a forked child. */
+/* Makes the calls above safe in a forked child. */
 void fabosd__uffd_watch_forked(void);
 
 #endif

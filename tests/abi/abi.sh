@@ -68,7 +68,7 @@ no_copy_lies_elsewhere() {
     cd "$sources"
     ! grep -nE -e '^#ifndef |^#if.*!defined|\b_IO[RW]*\(|syscall\([0-9]|(=|#define .*) 0x' \
         -e "_Static_assert\(sizeof|[Tt]he kernel's (ABI|struct|layout)" linux/*.[ch] hooks/linux.c |
-        grep -vE '^linux/abi[.]h:|#ifndef FABOSD_.*_H$|^linux/(doorbell_rings|uffd|mappings)'
+        grep -vE '^linux/abi[.]h:|#ifndef FABOSD_.*_H$|^linux/doorbell_rings'
 }
 
 "$check" "$@"

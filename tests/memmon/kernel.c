@@ -38,7 +38,7 @@ long __wrap_syscall(long number, ...)
 {
     long arg[5] = {0};
     const bool unary = number == SYS_userfaultfd || number == SYS_close;
-    const size_t count = unary ? 1 : number == SYS_ppoll ? 5 : 3;
+    const size_t count = unary ? 1 : number == SYS_ppoll || number == SYS_mremap ? 5 : 3;
     CHECK(count != 3 || number == SYS_ioctl || number == SYS_read);
     va_list args;
     va_start(args, number);

@@ -169,14 +169,17 @@ TEST(kernel_still_reads_into_watched_pages)
 TEST(known_mapping_costs_two_calls_and_an_idle_drain_one)
 {
     struct fabosd_memmon *mon = open_monitor();
-    char *pages = map_pages(2);
+    char *pages = map_pages(3);
     CHECK_OK(fabosd_memmon_watch(mon, pages, 1));
+    CHECK_OK(fabosd_memmon_watch(mon, pages + 2 * PAGE, 1));
     CHECK_OK(madvise(pages, PAGE, MADV_DONTNEED));
     CHECK_REPORTS(mon, pages, 1);
     ioctl_count = 0;
     CHECK_OK(fabosd_memmon_watch(mon, pages + PAGE, 1));
     CHECK_EQ(ioctl_count, 2);
     CHECK_QUIET(mon);
+    CHECK_EQ(ioctl_count, 3);
+    CHECK_OK(fabosd_memmon_unwatch(mon, pages + PAGE, 1));
     CHECK_EQ(ioctl_count, 3);
     fabosd_memmon_close(mon);
 }

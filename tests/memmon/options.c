@@ -85,7 +85,7 @@ TEST(named_backend_ignores_the_settings)
 TEST(unknown_option_is_refused)
 {
     struct fabosd_memmon *mon = NULL;
-    const struct fabosd_memmon_opts opts = {FABOSD_MEMMON_MANUAL, FABOSD_MEMMON_SHARED << 1};
+    const struct fabosd_memmon_opts opts = {FABOSD_MEMMON_MANUAL, FABOSD_MEMMON_BY_RANGE << 1};
     CHECK_EQ(fabosd_memmon_open(&mon, &opts), -EINVAL);
     CHECK_EQ(open_with((enum fabosd_memmon_backend)(FABOSD_MEMMON_MANUAL + 1), "", ""), -EINVAL);
 }

@@ -38,6 +38,7 @@ static void watch_and_release(struct fabosd_memmon *mon)
         rc = TRY(fabosd_memmon_drain(mon, note, &reported));
     } while (rc == -EAGAIN);
     CHECK(rc >= 0 && reported == page);
+    CHECK_OK(TRY(fabosd_memmon_drain_range(mon, page, size, note, &reported)));
 }
 
 static void open_and_close(void *arg)

@@ -195,8 +195,8 @@ static bool is_contracts_word(int64_t result)
         int error;
     } words[] = {
         {"_memmon_", "ioctl",
-         ENOTSUP},                    /* the backend does not pass its trial, or refuses a range */
-        {"_memmon_", "ioctl", EBADF}, /* its descriptor does not answer as a userfaultfd */
+         ENOTSUP},                     /* the backend does not pass its trial, or refuses a range */
+        {"_memmon_", "ioctl", EAGAIN}, /* it cannot tell whether a release is in flight */
         {"_wireup_receive", "alloc", ENOBUFS},
     };
     for (size_t i = 0; i < COUNT(words); i++) {

@@ -22,7 +22,6 @@ WRAP_TAKE(void *, realloc, (void *a, size_t b), ((ledger_give((uintptr_t)a, 1), 
 WRAP_TAKE(char *, strdup, (const char *a), (a), NULL, result, 1)
 WRAP_GIVE(void, free, (void *a), (a), a)
 WRAP64_TAKE(void *, mmap, (void *a, size_t b, int c, int d, int e, off_t f), (a, b, c, d, e, f), MAP_FAILED, result != MAP_FAILED ? result : NULL, whole_pages(b))
-WRAP_TAKE(void *, mremap, (void *a, size_t b, size_t c, int d, void *e), ((ledger_give((uintptr_t)a, b), a), b, c, d, e), MAP_FAILED, result != MAP_FAILED ? result : NULL, whole_pages(c))
 WRAP_TAKE(void *, opendir, (const char *a), (a), NULL, result, 1)
 WRAP_GIVE(int, closedir, (void *a), (a), a)
 WRAP64_TAKE(FILE *, fopen, (const char *a, const char *b), (a, b), NULL, result, 1)

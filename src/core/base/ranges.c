@@ -105,6 +105,29 @@ struct fabosd__range *fabosd__ranges_overlap(const struct fabosd__ranges *table,
     return NULL;
 }
 
+/* The next entry in pre-order, without the subtrees that cannot overlap the range. */
+static struct fabosd__range *step(const struct fabosd__range *range, uintptr_t start, uintptr_t end)
+{
+    if (range->child[0] != NULL && range->child[0]->reach > start)
+        return range->child[0];
+    for (const struct fabosd__range *from = NULL; range != NULL; range = range->parent) {
+        struct fabosd__range *right = range->child[1];
+        if (right != NULL && right != from && range->start < end && right->reach > start)
+            return right;
+        from = range;
+    }
+    return NULL;
+}
+
+struct fabosd__range *fabosd__ranges_next(const struct fabosd__range *range, uintptr_t start,
+                                          uintptr_t end)
+{
+    struct fabosd__range *next = step(range, start, end);
+    while (next != NULL && (next->start >= end || next->end <= start))
+        next = step(next, start, end);
+    return next;
+}
+
 void fabosd__ranges_take(struct fabosd__ranges *table, uintptr_t start, uintptr_t end,
                          struct fabosd__range **list)
 {

@@ -33,6 +33,11 @@ struct fabosd__range *fabosd__ranges_equal(const struct fabosd__ranges *table, u
 struct fabosd__range *fabosd__ranges_overlap(const struct fabosd__ranges *table, uintptr_t start,
                                              uintptr_t end);
 
+/* From that entry on, gives each other such entry once, and then NULL. The table must not change
+ * in between. */
+struct fabosd__range *fabosd__ranges_next(const struct fabosd__range *range, uintptr_t start,
+                                          uintptr_t end);
+
 /* Moves every such entry to the front of a list. */
 void fabosd__ranges_take(struct fabosd__ranges *table, uintptr_t start, uintptr_t end,
                          struct fabosd__range **list);

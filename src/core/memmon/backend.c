@@ -13,30 +13,22 @@ static int open_manual(struct fabosd__release_feed *feed, const char **why)
     return 0;
 }
 
-static int watch_manual(struct fabosd__release_feed *feed, uintptr_t start, uintptr_t end,
-                        uint32_t flags)
+static int watch_manual(const struct fabosd__release_feed *feed, struct fabosd__watch *watch)
 {
     (void)feed;
-    (void)flags;
-    return fabosd__check_mapped(start, end);
+    return fabosd__check_mapped(watch->range.start, watch->range.end);
 }
 
-static int settle_manual(struct fabosd__release_feed *feed)
+static int settle_manual(const struct fabosd__release_feed *feed, uint32_t lanes, uint64_t *count)
 {
     (void)feed;
+    (void)lanes;
+    *count = 0;
     return 0;
 }
 
-static void collect_manual(struct fabosd__release_feed *feed, fabosd__release_visit *visit,
-                           void *arg)
-{
-    (void)feed;
-    (void)visit;
-    (void)arg;
-}
-
 static const struct fabosd__memmon_ops manual = {
-    .open = open_manual, .watch = watch_manual, .settle = settle_manual, .collect = collect_manual};
+    .open = open_manual, .watch = watch_manual, .settle = settle_manual};
 
 static const struct {
     const char *name;
@@ -50,7 +42,9 @@ static const struct {
 
 /* Held while a backend opens or closes, and across a fork. */
 static pthread_mutex_t lifecycle = PTHREAD_MUTEX_INITIALIZER;
-static unsigned forks;
+static void (*exiting)(void); /* only one backend has any */
+
+unsigned fabosd__memmon_forks;
 
 /* Of the fork handlers: 0, then the process in which a thread is installing them, then this. */
 #define INSTALLED (-1)
@@ -70,13 +64,23 @@ static void enter_child(void)
 {
     const int saved_errno = errno;
     installer = INSTALLED;
-    forks++;
+    fabosd__memmon_forks++;
     for (size_t i = FABOSD_MEMMON_UFFD; i < FABOSD__COUNT(backends); i++) {
         if (backends[i].ops->forked != NULL)
             backends[i].ops->forked();
     }
     unlock_lifecycle();
     errno = saved_errno;
+}
+
+/* The exit may have interrupted the lock's holder, so it does not wait. */
+__attribute__((destructor)) static void leave_process(void)
+{
+    if (pthread_mutex_trylock(&lifecycle) != 0)
+        return;
+    if (exiting != NULL)
+        exiting();
+    unlock_lifecycle();
 }
 
 /* The C library drops them again when it unloads the object that holds this code. pthread_once()
@@ -95,22 +99,21 @@ static int install_handlers(void)
     return 0;
 }
 
-bool fabosd__memmon_inherited(const struct fabosd__memmon_source *source)
-{
-    return source->forks != forks;
-}
-
-/* A failure is logged at `level`. */
+/* Keeps the flags of the feed. A failure is logged at `level`. */
 static int attempt(struct fabosd__memmon_source *out, enum fabosd_memmon_backend backend,
                    enum fabosd_log_level level)
 {
     const char *name = backends[backend].name;
     const char *why = "it cannot start";
-    *out = (struct fabosd__memmon_source){
-        .backend = backend, .ops = backends[backend].ops, .forks = forks};
+    *out = (struct fabosd__memmon_source){.backend = backend,
+                                          .ops = backends[backend].ops,
+                                          .feed.flags = out->feed.flags,
+                                          .forks = fabosd__memmon_forks};
     fabosd__log(FABOSD_LOG_DEBUG, 0, "memory monitor: trying %s", name);
     lock_lifecycle();
     const int rc = out->ops->open(&out->feed, &why);
+    if (rc == 0 && out->ops->exiting != NULL)
+        exiting = out->ops->exiting;
     unlock_lifecycle();
     if (rc != 0)
         return fabosd__log(level, rc, "memory monitor: no %s: %s", name, why);
@@ -150,8 +153,10 @@ static int connect_by_settings(struct fabosd__memmon_source *out)
     return fabosd__log(FABOSD_LOG_WARN, -ENOTSUP, "memory monitor: no backend is left");
 }
 
-int fabosd__memmon_connect(struct fabosd__memmon_source *out, enum fabosd_memmon_backend wanted)
+int fabosd__memmon_connect(struct fabosd__memmon_source *out, const struct fabosd_memmon_opts *opts)
 {
+    const enum fabosd_memmon_backend wanted = opts->backend;
+    out->feed.flags = opts->flags;
     if ((size_t)wanted >= FABOSD__COUNT(backends))
         return -EINVAL;
     const int rc = install_handlers();

@@ -11,10 +11,17 @@ struct fabosd__memmon_source {
     unsigned forks; /* between the first process and the one that opened it */
 };
 
-int fabosd__memmon_connect(struct fabosd__memmon_source *out, enum fabosd_memmon_backend wanted);
+int fabosd__memmon_connect(struct fabosd__memmon_source *out,
+                           const struct fabosd_memmon_opts *opts);
 void fabosd__memmon_disconnect(struct fabosd__memmon_source *source);
 
-/* Whether an ancestor of this process opened it. Makes no system call. */
-bool fabosd__memmon_inherited(const struct fabosd__memmon_source *source);
+/* The forks between the first process and this one. */
+extern unsigned fabosd__memmon_forks;
+
+/* Whether an ancestor of this process opened it. */
+static inline bool fabosd__memmon_inherited(const struct fabosd__memmon_source *source)
+{
+    return source->forks != fabosd__memmon_forks;
+}
 
 #endif

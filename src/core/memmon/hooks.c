@@ -1,5 +1,4 @@
-/* The client of libfabosd-hooks.so. A feed has collected the releases below `cursor`, and `settled`
- * is the last count at which it saw none in flight. */
+/* The client of libfabosd-hooks.so. */
 #include "core/base/util.h"
 #include "core/memmon/sys.h"
 #include "hooks/shared.h"
@@ -51,10 +50,25 @@ static int prove_munmap(const struct fabosd__hooks *hooks)
     return rc != 0 || has_seen(hooks, since, (uintptr_t)page) ? rc : -ENOTSUP;
 }
 
+static const void *ask_hooks(off_t version)
+{
+    return mmap(NULL, 0, PROT_NONE, MAP_PRIVATE, FABOSD__HOOKS_FD, version);
+}
+
+/* The hooks of release 1.0.0 cannot tell when they are passed by. */
+static uint64_t no_fingerprint(void)
+{
+    return 0;
+}
+
+static bool is_passed_by(const struct fabosd__release_feed *feed)
+{
+    return feed->fingerprint() != feed->fingerprint_at_open;
+}
+
 static int open_feed(struct fabosd__release_feed *feed, const char **why)
 {
-    const struct fabosd__hooks *hooks =
-        mmap(NULL, 0, PROT_NONE, MAP_PRIVATE, FABOSD__HOOKS_FD, FABOSD__HOOKS_VERSION);
+    const struct fabosd__hooks *hooks = ask_hooks(FABOSD__HOOKS_VERSION);
     if (hooks == MAP_FAILED) {
         *why = "libfabosd-hooks.so is neither preloaded nor linked into the program";
         return -ENOENT;
@@ -63,53 +77,52 @@ static int open_feed(struct fabosd__release_feed *feed, const char **why)
         *why = "the allocator has no malloc_usable_size()";
         return -ENOTSUP;
     }
+    const struct fabosd__hooks_routes *routes = ask_hooks(FABOSD__HOOKS_ROUTES);
+    feed->fingerprint = routes != MAP_FAILED ? routes->fingerprint : no_fingerprint;
+    feed->fingerprint_at_open = feed->fingerprint();
     int rc = prove_free(hooks);
     if (rc == 0)
         rc = prove_munmap(hooks);
     if (rc == -ENOTSUP)
-        *why = "another free() or munmap(), such as a sanitizer's, hides the hooks";
+        *why = "another free() or munmap(), such as a sanitizer's or UCX's, hides the hooks";
 
     /* With a release in flight there is no safe place to start, so start with an overflow. */
     const uint64_t done = hooks->done;
-    feed->cursor = feed->settled = hooks->begun == done ? done : done - LOST;
+    feed->first = hooks->begun == done ? done : done - LOST;
     feed->changes = &hooks->done;
     return rc;
 }
 
-static int watch(struct fabosd__release_feed *feed, uintptr_t start, uintptr_t end, uint32_t flags)
+static int watch(const struct fabosd__release_feed *feed, struct fabosd__watch *watch)
 {
-    (void)flags;
-    const int rc = fabosd__check_mapped(start, end);
-    return rc != 0 ? rc : hooks_of(feed)->mark(start, end - 1);
+    const struct fabosd__range *range = &watch->range;
+    const int rc = is_passed_by(feed) ? -ENOTSUP : fabosd__check_mapped(range->start, range->end);
+    return rc != 0 ? rc : hooks_of(feed)->mark(range->start, range->end - 1);
 }
 
-static int settle(struct fabosd__release_feed *feed)
+/* A release is in flight only while a wrapper records it, which is too short to be worth lanes. */
+static int settle(const struct fabosd__release_feed *feed, uint32_t lanes, uint64_t *count)
 {
     const struct fabosd__hooks *hooks = hooks_of(feed);
+    (void)lanes;
+    if (is_passed_by(feed))
+        return -ENOTSUP;
     const uint64_t done = hooks->done;
     if (hooks->begun != done)
         return -EAGAIN;
-    feed->settled = done;
+    *count = done;
     return 0;
 }
 
-static void collect(struct fabosd__release_feed *feed, fabosd__release_visit *visit, void *arg)
+static bool get_release(const struct fabosd__release_feed *feed, uint64_t number,
+                        struct fabosd__release *out)
 {
     const struct fabosd__hooks *hooks = hooks_of(feed);
-    (void)settle(feed); /* `changes` has been read since, and must not hide a release */
-    uint64_t n = feed->cursor;
-    feed->cursor = feed->settled;
-
-    for (; n != feed->settled; n++) {
-        const uintptr_t first = (uintptr_t)hooks->ring[n % RING].first;
-        const uintptr_t last = (uintptr_t)hooks->ring[n % RING].last;
-        if (hooks->begun - n > RING) {
-            visit(arg, 0, UINTPTR_MAX);
-            return;
-        }
-        visit(arg, first, last + (last != UINTPTR_MAX));
-    }
+    const uintptr_t first = (uintptr_t)hooks->ring[number % RING].first;
+    const uintptr_t last = (uintptr_t)hooks->ring[number % RING].last;
+    *out = (struct fabosd__release){.start = first, .end = last + (last != UINTPTR_MAX)};
+    return hooks->begun - number <= RING;
 }
 
 const struct fabosd__memmon_ops fabosd__memmon_hooks = {
-    .open = open_feed, .watch = watch, .settle = settle, .collect = collect};
+    .open = open_feed, .watch = watch, .settle = settle, .get = get_release};

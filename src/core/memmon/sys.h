@@ -3,27 +3,45 @@
 #ifndef FABOSD_CORE_MEMMON_SYS_H
 #define FABOSD_CORE_MEMMON_SYS_H
 
+#include "core/base/ranges.h"
 #include "core/base/util.h"
 
 #include <stdatomic.h>
 #include <sys/mman.h>
 
-/* A feed is one monitor's reading position in a backend's stream of releases. */
+/* A feed is one monitor's view of a backend's stream of releases, which are numbered in order. */
 struct fabosd__release_feed {
+    uint32_t flags; /* the monitor's */
     /* This counter has a new value by the time that a releasing call returns. It can be read until
      * `close`. */
     const _Atomic uint64_t *changes;
-    uint64_t cursor, settled; /* for the backend's own use */
+    uint64_t first; /* the number of the first release that concerns this monitor */
+
+    /* For the backend's own use. */
+    uint64_t (*fingerprint)(void);
+    uint64_t fingerprint_at_open;
 };
 
-/* Receives the released bytes from `start` up to `end`, and neither allocates nor frees. The range
- * from 0 to UINTPTR_MAX means that releases were lost. */
-typedef void fabosd__release_visit(void *arg, uintptr_t start, uintptr_t end);
+struct fabosd__release {
+    uintptr_t start, end;
+};
+
+/* A backend may sort watched memory into lanes, so that a release in flight in one lane casts no
+ * doubt on the others. A set of lanes has a bit for each. */
+enum {
+    FABOSD__MAX_LANES = 16
+};
+
+struct fabosd__watch {
+    struct fabosd__range range; /* the watched bytes */
+    uint32_t lanes;
+    struct fabosd__range claim[]; /* one for the backend's own use, if it has an `unwatch` */
+};
 
 struct fabosd__memmon_ops {
-    /* The first three run one at a time in this copy of the library, and never during a fork. */
+    /* The first four run one at a time in this copy of the library, and never during a fork. */
 
-    /* Checks by trial that the backend sees releases, and starts a zeroed feed at the present.
+    /* Checks by trial that the backend sees releases, and starts the feed at the present.
      * After a failure it may point `why` at a static text, which is logged before the errno's. */
     int (*open)(struct fabosd__release_feed *feed, const char **why);
 
@@ -33,20 +51,30 @@ struct fabosd__memmon_ops {
     /* May be NULL. It runs in each forked child, whether or not a feed is open. */
     void (*forked)(void);
 
-    /* Makes sure that releases of these bytes will be seen. `flags` are those of the monitor. It
-     * runs without the monitor's lock, and may allocate. */
-    int (*watch)(struct fabosd__release_feed *feed, uintptr_t start, uintptr_t end, uint32_t flags);
+    /* May be NULL. It runs when the program exits or unloads the library, if a feed has been open.
+     * Other threads may still be using theirs. */
+    void (*exiting)(void);
 
-    /* A drain calls the last two in this order. It holds the monitor's lock, so they must not
-     * allocate or free. */
+    /* The next two run without the monitor's lock, and may allocate and free. */
+
+    /* Makes sure that releases of the watch's bytes will be seen, and sets its lanes if the backend
+     * has any. */
+    int (*watch)(const struct fabosd__release_feed *feed, struct fabosd__watch *watch);
+
+    /* May be NULL. It follows each successful `watch`, except in a forked child. */
+    void (*unwatch)(struct fabosd__watch *watch);
+
+    /* The last two run on many threads at once. They must not lock, allocate or free. */
 
     /* A release is "in flight" while its addresses may already be in use again, but it is not yet
-     * in the stream. This returns 0 if none is in flight, and else -EAGAIN. */
-    int (*settle)(struct fabosd__release_feed *feed);
+     * in the stream. This returns 0 if none is in flight in these lanes, -EAGAIN if one is, and
+     * another error if the backend has gone blind. It sets `count` to the number of releases in the
+     * stream, but after an error it may leave it alone. */
+    int (*settle)(const struct fabosd__release_feed *feed, uint32_t lanes, uint64_t *count);
 
-    /* Visits the releases from the cursor to the present, and moves the cursor. It must return even
-     * if more releases keep coming. */
-    void (*collect)(struct fabosd__release_feed *feed, fabosd__release_visit *visit, void *arg);
+    /* Gives a release whose number is below such a count. Returns false if it is lost. */
+    bool (*get)(const struct fabosd__release_feed *feed, uint64_t number,
+                struct fabosd__release *out);
 };
 
 /* A helper for `watch`. Returns -EFAULT if any of these bytes is not mapped. */

@@ -1,0 +1,37 @@
+/* Notices when another library, such as UCX, takes calls away from the wrappers. It has two ways to
+ * do that: it rewrites the addresses that the dynamic linker gave to each object, this one
+ * included, or it overwrites the start of the function that a name leads to, which may be a
+ * wrapper. */
+#undef _FILE_OFFSET_BITS
+#undef _TIME_BITS
+
+#include "hooks/routes.h"
+#include "hooks/next.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+/* Code need not be aligned. */
+struct __attribute__((packed, may_alias)) code {
+    uint64_t first, second;
+};
+
+static inline uint64_t mix(uint64_t sum, any_function *function)
+{
+    const union {
+        any_function *function;
+        const struct code *code;
+    } route = {function};
+    return 3 * sum + (uintptr_t)route.code + route.code->first + route.code->second;
+}
+
+/* Whoever intercepts the rarer calls intercepts one of these too. */
+static uint64_t fingerprint(void)
+{
+    uint64_t sum = mix(0, (any_function *)free);
+    sum = mix(sum, (any_function *)mmap);
+    sum = mix(sum, (any_function *)munmap);
+    return mix(sum, (any_function *)madvise);
+}
+
+struct fabosd__hooks_routes routes = {.version = FABOSD__HOOKS_ROUTES, .fingerprint = fingerprint};
