@@ -1,8 +1,10 @@
 #include "core/base/sys.h"
 #include "core/base/util.h"
 
-#include <sys/random.h>
 #include <unistd.h>
+#ifndef __OpenBSD__
+#include <sys/random.h>
+#endif
 
 int fabosd__entropy(void *buf, size_t size)
 {
