@@ -4,5 +4,6 @@ leg macos-model "the code for macOS runs against a model, not on macOS"
 leg_macos_model() {
     # The model changes nothing that the topology library or the command does, so they stay out.
     may_lack=hwloc optimise=-O0 build macos-model macos-model
-    run_suite macos-model
+    # Other legs run the long loops in full.
+    FABOSD_TEST_SLOWDOWN=10 run_suite macos-model
 }
