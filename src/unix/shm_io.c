@@ -17,12 +17,10 @@ static bool only_maps(int rc)
  * and read backwards, so a reader that finds a trailer's magic also finds all that precedes it. */
 static void copy_in_order(atomic_uchar *shared, uint8_t *into, const uint8_t *from, size_t size)
 {
-    for (size_t i = 0; i < size; i++) {
-        if (from != NULL)
-            atomic_store(&shared[i], from[i]);
-        else
-            into[size - 1 - i] = atomic_load(&shared[size - 1 - i]);
-    }
+    for (size_t i = 0; from != NULL && i < size; i++)
+        atomic_store(&shared[i], from[i]);
+    for (size_t i = size; into != NULL && i > 0; i--)
+        into[i - 1] = atomic_load(&shared[i - 1]);
 }
 
 /* Copies to `into` or from `from`, whichever is not NULL. */

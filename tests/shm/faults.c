@@ -174,6 +174,26 @@ TEST(attacher_sees_nothing_half_made_at_any_step_of_create)
 
 static struct fabosd_shm *rival;
 
+static int give_name_to_rival_and_fail(const char *call, const char *path)
+{
+    (void)path;
+    if (strcmp(call, "pwrite") != 0)
+        return 0;
+    (void)shm_unlink(name);
+    rival = create(NULL);
+    fill(rival);
+    return ENOSPC;
+}
+
+TEST(failed_create_spares_a_segment_that_took_its_name)
+{
+    fault_set_hook(give_name_to_rival_and_fail);
+    CHECK_EQ(try_create(name, SIZE, NULL), -ENOSPC);
+    fault_stop();
+    check_intact(name);
+    fabosd_shm_close(rival);
+}
+
 static int let_rival_create(const char *call, const char *path)
 {
     (void)call;
