@@ -3,6 +3,7 @@
 #include "core/wire/records.h"
 #include "core/wire/sys.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 struct adapter {
     struct fabosd__udp udp;
     struct fabosd_pollset *set;
+    bool registered;
 };
 
 static int send_datagram(void *arg, const struct fabosd_wire_route *route, const void *datagram,
@@ -74,10 +76,26 @@ static void read_datagrams(void *arg, struct fabosd_wireup *wireup)
 static void close_adapter(void *arg, bool inherited)
 {
     struct adapter *adapter = arg;
-    if (!inherited)
+    if (adapter->registered && !inherited)
         (void)fabosd_pollset_del(adapter->set, adapter->udp.fd);
     (void)close(adapter->udp.fd);
     free(adapter);
+}
+
+/* The socket may have got a number that the caller has closed and has yet to delete from the set.
+ * That registration is the caller's, so the socket moves on to a number that is clear. */
+static int register_socket(struct adapter *adapter, struct fabosd_wireup *wireup)
+{
+    int rc;
+    while ((rc = fabosd_pollset_add(adapter->set, adapter->udp.fd, FABOSD_IN, wireup)) == -EEXIST) {
+        const int moved = fcntl(adapter->udp.fd, F_DUPFD_CLOEXEC, adapter->udp.fd + 1);
+        if (moved < 0)
+            return errno == EINVAL ? -EMFILE : fabosd__errno(); /* EINVAL: at the very limit */
+        (void)close(adapter->udp.fd);
+        adapter->udp.fd = moved;
+    }
+    adapter->registered = rc == 0;
+    return rc;
 }
 
 int fabosd_wireup_open_udp(struct fabosd_wireup **out, struct fabosd_pollset *set,
@@ -89,7 +107,7 @@ int fabosd_wireup_open_udp(struct fabosd_wireup **out, struct fabosd_pollset *se
     struct adapter *adapter = malloc(sizeof *adapter);
     if (adapter == NULL)
         return -ENOMEM;
-    adapter->set = set;
+    *adapter = (struct adapter){.set = set};
     const struct fabosd_wire_transport transport = {
         .send = send_datagram, .wake = wake_set, .arg = adapter};
     struct fabosd_wireup *wireup = NULL;
@@ -104,7 +122,7 @@ int fabosd_wireup_open_udp(struct fabosd_wireup **out, struct fabosd_pollset *se
 
     wireup->adapter = &ops;
     wireup->address = fabosd__ip_to_address(&adapter->udp.bound);
-    rc = fabosd_pollset_add(set, adapter->udp.fd, FABOSD_IN, wireup);
+    rc = register_socket(adapter, wireup);
     if (rc == 0)
         *out = wireup;
     else
