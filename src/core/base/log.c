@@ -22,7 +22,10 @@ static void write_stderr(void *arg, enum fabosd_log_level level, const char *mes
 {
     static const char names[][6] = {"", "error", "warn", "info", "debug"};
     (void)arg;
-    (void)fprintf(stderr, "fabosd %s: %s\n", names[level], message);
+    /* On an unbuffered stream, glibc's fprintf() takes 8 KiB of stack. */
+    char line[LINE_SIZE * 4 + 16];
+    (void)snprintf(line, sizeof line, "fabosd %s: %s\n", names[level], message);
+    (void)fputs(line, stderr);
 }
 
 static void emit(const struct fabosd_logger *logger, enum fabosd_log_level level, const char *line)
