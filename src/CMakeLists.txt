@@ -8,7 +8,7 @@ function(add_sources folder)
 endfunction()
 
 add_sources(core/base clock.c cond.c fd.c fd_wait.c file.c file_number.c lock.c log.c message.c
-                      os_name.c page_size.c ranges.c settings.c thread.c wakeup.c)
+                      os_name.c page_size.c ranges.c settings.c stdio_guard.c thread.c wakeup.c)
 add_sources(core/cpuset cpuset.c file.c format.c listed.c parse.c)
 add_sources(core/bind bind.c current.c process.c string.c thread_group.c thread_list.c)
 add_sources(core/pages map.c pages.c sizes.c)

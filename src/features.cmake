@@ -15,6 +15,8 @@ fabosd_feature(thread-starts NEEDS binding OTHERWISE none/thread_busy.c)
 fabosd_feature(huge-pages OTHERWISE none/huge_pages.c none/page_sizes.c)
 fabosd_feature(fast-populate OTHERWISE unix/populate.c)
 fabosd_feature(no-fork-pages OTHERWISE none/no_fork.c)
+fabosd_feature(deferred-locking OTHERWISE unix/map_unlocked.c)
+fabosd_feature(memory-limits OTHERWISE none/memory_limit.c)
 
 # core/shm/sys.h
 fabosd_feature(shm-recovery OTHERWISE unix/shm.c unix/shm_posix.c unix/shm_reserve.c none/shm_names.c)

@@ -48,9 +48,12 @@ struct fabosd_pages {
  * Reserved huge pages do not fork well: on Linux a child's write needs a free one or ends in
  * SIGBUS, and on FreeBSD children share them. FABOSD_PAGES_NO_FORK avoids both.
  *
- * Errors: -EINVAL for size 0 or a bad option; -EOVERFLOW; -ENOMEM, also if huge pages are required
- * and the pool or the cgroup has too few; -ENOTSUP if the system has none of that size; those of
- * mlock(2). */
+ * After mlockall(MCL_FUTURE) every mapping is as with FABOSD_PAGES_LOCK. On Linux the options still
+ * take effect first, and pages that a memory cgroup has no room for are refused, not faulted in.
+ *
+ * Errors: -EINVAL for size 0 or a bad option; -EOVERFLOW; -ENOMEM, also past RLIMIT_MEMLOCK or a
+ * memory cgroup's limit, or if huge pages are required and the pool or the cgroup has too few;
+ * -ENOTSUP if the system has none of that size; those of mlock(2). */
 int fabosd_pages_map(struct fabosd_pages *out, size_t size, const struct fabosd_pages_opts *opts);
 
 /* Unmaps and zeroes `*pages`. Does nothing for NULL or a zeroed struct. */

@@ -11,14 +11,21 @@
  * is stale, unless it was kept. The generic layer has no such proof, so nothing is stale there.
  *
  * Calls that remove a name take turns; they give -EBUSY after waiting two seconds for theirs. On
- * Linux the turn is an flock(2) of the segment: lock your own data by range, with F_OFD_SETLK.
- * Elsewhere a removal needs a free descriptor. The generic layer has no turns: a removal checks
- * that the name is still the segment's, but others can replace it between that check and the
- * removal.
+ * Linux the turn is an flock(2) of the segment. Elsewhere a removal needs a free descriptor. The
+ * generic layer has no turns: a removal checks that the name is still the segment's, but others can
+ * replace it between that check and the removal.
  *
  * On macOS a name has at most 30 bytes, and no space is reserved. A foreign segment's size is a
  * whole number of pages there, and never grows once it is set. fstat(2) shows the sticky bit on our
  * segments, so one whose bookkeeping was overwritten counts as unfinished and not as foreign.
+ *
+ * Lock your own data by range, with lockf(3) or fcntl(2) and a length other than 0. On Linux the
+ * owner holds a lock on byte 2^63-2, which a length of 0 ("to the end") meets: F_TLOCK then fails,
+ * and F_LOCK waits until the owner is gone, so in the owner itself forever.
+ *
+ * Do not resize a segment with ftruncate(2), not even to its own size: its bookkeeping lies behind
+ * your bytes. Without that it counts as foreign. Its data stays, it attaches, and its owner's close
+ * removes it, but it is no longer held back, and nothing reclaims it after the owner's death.
  *
  * A handle never keeps descriptor 0, 1 or 2, so stray output cannot land in a segment.
  *
@@ -79,8 +86,9 @@ struct fabosd_shm_info {
  * On Linux it also faults in the creator's mapping, so its time grows with `size`.
  *
  * Errors: -EEXIST; -EACCES if the name belongs to another user; -ENOSPC; -EINVAL for size 0;
- * -EOVERFLOW; -ENOMEM; -EFBIG past RLIMIT_FSIZE. Apart from a stale segment, a failure removes
- * nothing that the call did not make. */
+ * -EOVERFLOW; -ENOMEM, also past a memory cgroup's limit, or past RLIMIT_MEMLOCK after mlockall(2);
+ * -EFBIG past RLIMIT_FSIZE. Apart from a stale segment, a failure removes nothing that the call did
+ * not make. */
 int fabosd_shm_create(struct fabosd_shm **out, const char *name /* or NULL */, size_t size,
                       const struct fabosd_shm_opts *opts);
 
@@ -90,7 +98,7 @@ int fabosd_shm_create(struct fabosd_shm **out, const char *name /* or NULL */, s
  * Errors: -ENOENT if absent or unfinished; -EOWNERDEAD if stale; -ERANGE below `min_size`; -EACCES
  * for another user's; -EPROTONOSUPPORT for an unknown format version; -EBADMSG for damaged
  * bookkeeping; -ENODEV if the name is not shared memory; -EOVERFLOW or -ENOMEM if too large to
- * map; -ENOTSUP if huge pages are required and the segment has none. */
+ * map, or to lock after mlockall(2); -ENOTSUP if huge pages are required and it has none. */
 int fabosd_shm_attach(struct fabosd_shm **out, const char *name,
                       const struct fabosd_shm_opts *opts);
 
@@ -99,9 +107,9 @@ int fabosd_shm_attach(struct fabosd_shm **out, const char *name,
 int fabosd_shm_attach_fd(struct fabosd_shm **out, int fd, const struct fabosd_shm_opts *opts);
 
 /* Creates the segment, or attaches it if it exists with at least `size` bytes, and says which.
- * Whatever the timeout, it gives a rival that is still inside its create five seconds to finish.
- * Until the timeout it waits for a foreign segment to grow. FABOSD_SHM_READONLY applies only if it
- * attaches.
+ * Whatever the timeout, it waits for a rival that is still inside its create, until that has made
+ * no progress for five seconds. Until the timeout it waits for a foreign segment to grow.
+ * FABOSD_SHM_READONLY applies only if it attaches.
  *
  * Errors: those of both; -ETIMEDOUT if the segment stays unfinished. */
 int fabosd_shm_open(struct fabosd_shm **out, const char *name, size_t size,

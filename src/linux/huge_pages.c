@@ -23,19 +23,22 @@ int fabosd__reserved_map(void **out, size_t size, size_t page_size, size_t align
     for (int attempt = 0; attempt < ALIGN_ATTEMPTS; attempt++) {
         void *hole = NULL;
         if (alignment > page_size) {
-            const int rc = fabosd__map_aligned(&hole, size, alignment, PROT_NONE);
+            const int rc = fabosd__map_hole(&hole, size, alignment);
             if (rc != 0)
                 return rc;
             (void)munmap(hole, size);
         }
-        void *addr = mmap(hole, size, PROT_READ | PROT_WRITE, flags, -1, 0);
-        if (addr == MAP_FAILED)
-            return errno == EINVAL ? -ENOTSUP : fabosd__errno();
-        if ((uintptr_t)addr % alignment == 0) {
+        /* Reserved pages never leave memory, so no lock is owed. */
+        void *addr = NULL;
+        const int rc = fabosd__map_unlocked(&addr, hole, size, PROT_READ | PROT_WRITE, flags, -1);
+        if (rc >= 0 && (uintptr_t)addr % alignment == 0) {
             *out = addr;
             return 0;
         }
-        (void)munmap(addr, size);
+        if (addr != NULL)
+            (void)munmap(addr, size);
+        if (rc < 0)
+            return rc == -EINVAL ? -ENOTSUP : rc == -EAGAIN ? -ENOMEM : rc;
     }
     return -ENOMEM;
 }

@@ -9,6 +9,8 @@ fabosd_provide(thread-starts linux/thread_busy.c linux/thread_stat.c)
 fabosd_provide(huge-pages linux/huge_pages.c linux/page_sizes.c linux/dir.c)
 fabosd_provide(fast-populate linux/populate.c)
 fabosd_provide(no-fork-pages linux/no_fork.c)
+fabosd_provide(deferred-locking linux/map_unlocked.c)
+fabosd_provide(memory-limits linux/memory_limit.c)
 
 fabosd_provide(shm-recovery linux/shm.c linux/shm_names.c linux/dir.c unix/shm_reserve.c)
 fabosd_provide(shm-huge-pages linux/shm_huge.c)

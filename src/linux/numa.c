@@ -7,7 +7,6 @@
 #include <numaif.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #define NODE_DIR "/sys/devices/system/node"
 
@@ -122,24 +121,10 @@ int fabosd__numa_set_thread(enum fabosd_mem_mode mode, const struct fabosd_cpuse
     return outcome(set_mempolicy(how, mask.longs, MAXNODE), how);
 }
 
-/* mbind() moves no page that is on any of the nodes, so it cannot spread those. */
-static int refault_if_locked(void *addr, size_t size)
-{
-    unsigned char resident = 0;
-    if (mincore(addr, 1, &resident) != 0 || !(resident & 1))
-        return 0;
-    (void)munlock(addr, size);
-    const bool dropped =
-        madvise(addr, size, MADV_REMOVE) == 0 || madvise(addr, size, MADV_DONTNEED) == 0;
-    const int rc = fabosd__check(mlock(addr, size));
-    return dropped ? rc : -ENOTSUP;
-}
-
-/* -ENOMEM if pages are left on other nodes. */
+/* -EIO if pages are left on other nodes. */
 static int bind_range(void *addr, size_t size, int how, const struct mask *mask, unsigned flags)
 {
-    const long result = mbind(addr, size, how, mask->longs, MAXNODE, flags | MPOL_MF_STRICT);
-    return result != 0 && errno == EIO ? -ENOMEM : outcome(result, how);
+    return outcome(mbind(addr, size, how, mask->longs, MAXNODE, flags | MPOL_MF_STRICT), how);
 }
 
 /* Interleaving takes reserved pages from any node once the pools of its own are empty. */
@@ -151,16 +136,18 @@ static int populate_within(void *addr, size_t size, const struct mask *mask)
     return rc != 0 ? rc : bind_range(addr, size, MPOL_INTERLEAVE, mask, 0);
 }
 
-/* On shared memory the policy goes to the object, so it holds for whoever faults a page in. Under
- * mlockall(MCL_FUTURE) even a new mapping has its pages, which must then move. */
+/* On shared memory the policy goes to the object, so it holds for whoever faults a page in. A new
+ * mapping has pages only if another thread's mlockall(MCL_CURRENT) has just filled it. Moving is
+ * asked for only then, since it interrupts every CPU even if there is nothing to move. */
 int fabosd__numa_set_range(enum fabosd_mem_mode mode, const struct fabosd_cpuset *nodes, void *addr,
                            size_t size, enum fabosd_backing backing)
 {
     const struct mask mask = mask_of(nodes);
-    int rc = bind_range(addr, size, kernel_mode(mode, nodes), &mask, MPOL_MF_MOVE);
-    if (rc != 0 || mode != FABOSD_MEM_INTERLEAVE)
-        return rc;
-    if (fabosd_cpuset_count(nodes) > 1)
-        rc = refault_if_locked(addr, size);
-    return rc == 0 && backing == FABOSD_BACKING_RESERVED ? populate_within(addr, size, &mask) : rc;
+    const int how = kernel_mode(mode, nodes);
+    int rc = bind_range(addr, size, how, &mask, 0);
+    if (rc == -EIO)
+        rc = bind_range(addr, size, how, &mask, MPOL_MF_MOVE);
+    if (rc == 0 && mode == FABOSD_MEM_INTERLEAVE && backing == FABOSD_BACKING_RESERVED)
+        rc = populate_within(addr, size, &mask);
+    return rc == -EIO ? -ENOMEM : rc;
 }

@@ -41,7 +41,7 @@ static int open_file(const char *file, int flags)
     return fd;
 }
 
-/* On a byte that no data reaches, to stay clear of the user's own locks. */
+/* On a byte that no data reaches, to stay clear of the user's locks on ranges of data. */
 static struct flock life_lock(short type)
 {
     return (struct flock){
@@ -186,7 +186,8 @@ int fabosd__shm_creator_lives(int fd, enum fabosd__shm_proof proof)
     struct flock lock = life_lock(F_RDLCK);
     if (fcntl(fd, F_OFD_GETLK, &lock) != 0)
         return errno == EINVAL ? -ENOTSUP : fabosd__errno();
-    return lock.l_type != F_UNLCK;
+    /* A lock that starts elsewhere is a user's, which could not be there beside the owner's. */
+    return lock.l_type != F_UNLCK && lock.l_start == life_lock(F_WRLCK).l_start;
 }
 
 int fabosd__shm_check_name(const char *path, int fd)
@@ -199,13 +200,16 @@ int fabosd__shm_check_name(const char *path, int fd)
     return ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino ? 0 : -ENOENT;
 }
 
-/* Turns go by flock(2), which needs no write permission and does not meet the lock of life. */
-static int take_turn(int fd)
+/* Turns go by flock(2), which needs no write permission and does not meet the lock of life. In a
+ * crowd that removes one object, the others stop waiting as soon as the first has done it. */
+static int take_turn(const char *path, int fd)
 {
     struct fabosd__backoff backoff = {.deadline = fabosd__deadline(FABOSD__SHM_TURN_NS)};
     while (flock(fd, LOCK_EX | LOCK_NB) != 0) {
         if (errno != EWOULDBLOCK && errno != EINTR)
             return fabosd__errno();
+        if (fabosd__shm_check_name(path, fd) == -ENOENT)
+            return -ENOENT;
         if (!fabosd__backoff(&backoff))
             return -EBUSY;
     }
@@ -219,7 +223,7 @@ int fabosd__shm_remove_name(const char *path, int fd)
     struct file_name name;
     const int reopened = fabosd__shm_open_existing(path, false);
     const int turn = reopened >= 0 && fabosd__shm_check_name(path, fd) == 0 ? reopened : fd;
-    int rc = take_turn(turn);
+    int rc = take_turn(path, turn);
     if (rc == 0) {
         rc = fabosd__shm_check_name(path, fd);
         if (rc == 0 && unlink(file_of(&name, path)) != 0)

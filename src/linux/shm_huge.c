@@ -1,5 +1,6 @@
 /* Huge pages for shared memory. MADV_COLLAPSE makes them whatever shmem_enabled says, short of
  * "deny", and needs no privilege. */
+#include "core/pages/sys.h"
 #include "linux/abi.h"
 #include "linux/linux.h"
 #include "unix/shm_reserve.h"
@@ -78,10 +79,12 @@ int fabosd__shm_make_huge(int fd, void *addr, size_t size)
     if (!fabosd__shm_may_fit(fd, (off_t)size))
         return -ENOSPC;
     const size_t whole = size - size % huge_size;
-    const size_t batch = huge_size < BATCH ? BATCH : huge_size;
-    for (size_t done = 0; done < whole; done += batch) {
-        const int rc =
-            make_batch(fd, addr, done, whole - done < batch ? whole - done : batch, huge_size);
+    for (size_t done = 0, batch = 0; done < whole; done += batch) {
+        const size_t granted = fabosd__memory_grant(whole - done, false);
+        if (granted == 0 ||
+            fabosd__round_up(&batch, granted < BATCH ? granted : BATCH, huge_size) != 0)
+            return -ENOMEM;
+        const int rc = make_batch(fd, addr, done, batch, huge_size);
         if (rc != 0)
             return rc;
     }

@@ -1,6 +1,7 @@
 /* Reserving the space of shared memory that lives in a file system. */
 #include "unix/shm_reserve.h"
 #include "core/base/util.h"
+#include "core/pages/sys.h"
 
 #include <fcntl.h>
 #include <sys/statvfs.h>
@@ -13,7 +14,7 @@ bool fabosd__shm_may_fit(int fd, off_t length)
     struct statvfs space;
     /* On macOS there is no file system to ask. */
     if (fstat(fd, &status) == 0 && fstatvfs(fd, &space) == 0 && space.f_blocks != 0) {
-        const uint64_t held = (uint64_t)status.st_blocks * 512;
+        const uint64_t held = fabosd__shm_held(&status);
         if ((uint64_t)length > held + (uint64_t)space.f_bavail * space.f_frsize)
             return false;
     }
@@ -26,12 +27,26 @@ bool fabosd__shm_may_fit(int fd, off_t length)
 /* A signal undoes the call that it interrupts, so a chunk must fit between two signals. */
 #define MAX_CHUNK ((off_t)1 << 21)
 
+/* How many of the `left` bytes before `length` may be reserved before asking again, or 0. */
+static off_t grant(int fd, off_t length, off_t left)
+{
+    struct stat status;
+    const off_t held = fstat(fd, &status) == 0 ? (off_t)fabosd__shm_held(&status) : length - left;
+    const size_t missing = held < length ? (size_t)(length - held) : 0;
+    const size_t granted = fabosd__memory_grant(missing, false);
+    return granted == missing ? left : (off_t)granted;
+}
+
 int fabosd__shm_reserve(int fd, off_t length)
 {
     if (!fabosd__shm_may_fit(fd, length))
         return -ENOSPC;
     off_t chunk = MAX_CHUNK;
-    for (off_t done = 0; done < length;) {
+    for (off_t done = 0, granted = 0; done < length;) {
+        if (done >= granted)
+            granted = done + grant(fd, length, length - done);
+        if (done == granted)
+            return -ENOMEM;
         const off_t step = length - done < chunk ? length - done : chunk;
         const int error = posix_fallocate(fd, done, step);
         if (error == 0)

@@ -46,10 +46,12 @@ static inline int fabosd__milliseconds(int64_t timeout_ns)
 /* Paces a loop that retries until a deadline. */
 struct fabosd__backoff {
     int64_t deadline;
-    int64_t pause_ns;
+    int64_t pause_ns, paused_ns; /* the last pause, and all of them together */
 };
 
-/* Sleeps a little longer each time. Returns false, at once, if the deadline has passed. */
+/* Sleeps a little longer each time. Returns false, at once, if the deadline has passed. A long wait
+ * pauses for a 16th of its time so far, so that a crowd of waiters cannot starve whoever they are
+ * waiting for. */
 bool fabosd__backoff(struct fabosd__backoff *backoff);
 
 #endif

@@ -12,6 +12,12 @@ int fabosd__fd_avoid_stdio(int *fd);
  * off 0, 1 and 2, or else -errno with nothing left open. */
 int fabosd__fd_adopt(int result);
 
+/* Until a descriptor has been moved, another thread's output can still reach it. Where that would
+ * destroy data, these two go around the call that opens it: they occupy those of 0, 1 and 2 that
+ * are closed, and free them again. Both keep errno. */
+unsigned fabosd__stdio_guard(void);
+void fabosd__stdio_unguard(unsigned guards);
+
 /* Waits for poll(2)'s `events` until a deadline, and returns those reported, or -ETIMEDOUT. */
 int fabosd__fd_wait(int fd, short events, int64_t deadline);
 

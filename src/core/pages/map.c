@@ -1,17 +1,24 @@
 /* Mapping small pages at an alignment, and touching them. */
 #include "core/pages/map.h"
 #include "core/base/util.h"
+#include "core/pages/sys.h"
 
 #include <sys/mman.h>
 
-int fabosd__map_aligned(void **out, size_t size, size_t alignment, int protection)
+/* Under mlockall(MCL_FUTURE), mmap() reports RLIMIT_MEMLOCK as EAGAIN, though no retry helps. */
+static int map_error(int rc)
+{
+    return rc == -EAGAIN ? -ENOMEM : rc;
+}
+
+int fabosd__map_hole(void **out, size_t size, size_t alignment)
 {
     const size_t slack = alignment - fabosd_page_size();
     if (size > PTRDIFF_MAX || slack > PTRDIFF_MAX - size)
         return -EOVERFLOW;
-    char *start = mmap(NULL, size + slack, protection, MAP_PRIVATE | MAP_ANON, -1, 0);
+    char *start = mmap(NULL, size + slack, PROT_NONE, MAP_PRIVATE | MAP_ANON, -1, 0);
     if (start == MAP_FAILED)
-        return fabosd__errno();
+        return map_error(fabosd__errno());
 
     /* Trimming can fail at the limit on mappings. */
     const size_t head = (alignment - (uintptr_t)start % alignment) % alignment;
@@ -24,6 +31,24 @@ int fabosd__map_aligned(void **out, size_t size, size_t alignment, int protectio
     else
         (void)munmap(start, length);
     return rc;
+}
+
+int fabosd__map(void **out, size_t size, size_t alignment, int protection, int flags, int fd)
+{
+    void *addr = NULL;
+    if (alignment > fabosd_page_size()) {
+        const int rc = fabosd__map_hole(&addr, size, alignment);
+        if (rc != 0)
+            return rc;
+        (void)munlock(addr, size); /* or the range would count twice against RLIMIT_MEMLOCK */
+        flags |= MAP_FIXED;
+    }
+    const int rc = fabosd__map_unlocked(&addr, addr, size, protection, flags, fd);
+    if (rc >= 0)
+        *out = addr;
+    else if (addr != NULL)
+        (void)munmap(addr, size);
+    return map_error(rc);
 }
 
 void fabosd__touch(void *addr, size_t size)

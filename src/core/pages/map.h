@@ -4,8 +4,13 @@
 
 #include <stddef.h>
 
-/* Maps private anonymous memory at a multiple of `alignment`, which is a page or more. */
-int fabosd__map_aligned(void **out, size_t size, size_t alignment, int protection);
+/* Takes address space at a multiple of `alignment`, which is a page or more, as a mapping that
+ * cannot be accessed. */
+int fabosd__map_hole(void **out, size_t size, size_t alignment);
+
+/* Works like mmap(2), at a multiple of `alignment` unless that is 0. Returns 0, or 1 if the caller
+ * owes the range an mlock(2), as fabosd__map_unlocked() explains. */
+int fabosd__map(void **out, size_t size, size_t alignment, int protection, int flags, int fd);
 
 /* Faults in fresh pages by writing a zero to each. */
 void fabosd__touch(void *addr, size_t size);

@@ -18,17 +18,38 @@ static bool is_valid(const struct fabosd_pages_opts *opts)
             (fabosd__is_power_of_two(opts->huge_size) && opts->huge >= FABOSD_HUGE_PREFER));
 }
 
+/* Returns 1 if the range is owed a lock, as fabosd__map() does. */
 static int map_range(struct fabosd_pages *pages, const struct fabosd_pages_opts *opts)
 {
     const size_t alignment =
         opts->alignment > pages->page_size ? opts->alignment : pages->page_size;
     if (pages->backing == FABOSD_BACKING_RESERVED)
         return fabosd__reserved_map(&pages->addr, pages->size, pages->page_size, alignment);
-    return fabosd__map_aligned(&pages->addr, pages->size, alignment, PROT_READ | PROT_WRITE);
+    return fabosd__map(&pages->addr, pages->size, alignment, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANON, -1);
+}
+
+/* Goes in steps, because other processes may be using up the same limit meanwhile. */
+static int fill_range(const struct fabosd_pages *pages, bool lock)
+{
+    for (size_t done = 0, step = 0; done < pages->size; done += step) {
+        char *start = (char *)pages->addr + done;
+        const size_t granted = fabosd__memory_grant(pages->size - done, lock);
+        if (granted == 0 || fabosd__round_up(&step, granted, pages->page_size) != 0)
+            return -ENOMEM;
+        int rc = lock ? fabosd__check(mlock(start, step)) : 0;
+        /* Sanitizers turn mlock() into nothing, so it does not stand in for populating. */
+        if (rc == 0)
+            rc = fabosd__pages_populate(start, step);
+        if (rc != 0)
+            return rc;
+    }
+    return 0;
 }
 
 /* Advice comes first, because it only bears on pages that are not yet faulted in. */
-static int prepare_range(struct fabosd_pages *pages, const struct fabosd_pages_opts *opts)
+static int prepare_range(struct fabosd_pages *pages, const struct fabosd_pages_opts *opts,
+                         bool lock)
 {
     const bool transparent = pages->backing == FABOSD_BACKING_TRANSPARENT;
     int rc = 0;
@@ -46,12 +67,7 @@ static int prepare_range(struct fabosd_pages *pages, const struct fabosd_pages_o
 
     if (pages->backing == FABOSD_BACKING_RESERVED)
         return fabosd__reserved_populate(pages->addr, pages->size, pages->page_size);
-    if (opts->flags & FABOSD_PAGES_LOCK)
-        rc = fabosd__check(mlock(pages->addr, pages->size));
-    /* Sanitizers turn mlock() into nothing, so it does not stand in for populating. */
-    if (rc >= 0 && (opts->flags & (FABOSD_PAGES_LOCK | FABOSD_PAGES_POPULATE)))
-        rc = fabosd__pages_populate(pages->addr, pages->size);
-    return rc < 0 ? rc : 0;
+    return lock || (opts->flags & FABOSD_PAGES_POPULATE) ? fill_range(pages, lock) : 0;
 }
 
 static int map_as(struct fabosd_pages *out, size_t size, const struct fabosd_pages_opts *opts,
@@ -61,9 +77,9 @@ static int map_as(struct fabosd_pages *out, size_t size, const struct fabosd_pag
     int rc = fabosd__round_up(&pages.size, size, page_size);
     if (rc == 0)
         rc = map_range(&pages, opts);
-    if (rc != 0)
+    if (rc < 0)
         return rc;
-    rc = prepare_range(&pages, opts);
+    rc = prepare_range(&pages, opts, rc > 0 || (opts->flags & FABOSD_PAGES_LOCK));
     if (rc == 0)
         *out = pages;
     else

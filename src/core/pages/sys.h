@@ -42,4 +42,19 @@ void fabosd__pages_prefault(void *addr, size_t size);
 /* Leaves a range unmapped in the children that this process forks from now on. */
 int fabosd__pages_keep_from_children(void *addr, size_t size);
 
+/* ---- Feature "deferred-locking" ---- */
+
+/* Works like mmap(2) at offset 0. If the host has called
+ * mlockall(MCL_FUTURE), the kernel would fault the range in before any advice or policy bears on
+ * it. Then this leaves it empty and unlocked, and returns 1: the caller owes it an mlock(2). A
+ * failure can come after `*out` is set, and then the caller unmaps the range. */
+int fabosd__map_unlocked(void **out, void *place, size_t size, int protection, int flags, int fd);
+
+/* ---- Feature "memory-limits" ---- */
+
+/* To be asked before faulting in `size` more bytes, which cannot go to swap if they are `locked`.
+ * Returns 0 if that would pass a limit at which the OS kills or stalls the process. Otherwise
+ * returns how many of them to take before asking again: all, or a multiple of 2 MiB. */
+size_t fabosd__memory_grant(size_t size, bool locked);
+
 #endif

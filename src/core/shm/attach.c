@@ -66,6 +66,7 @@ static int adopt(struct fabosd_shm **out, int fd, const struct fabosd__shm_facts
         fabosd_shm_close(shm);
         return rc;
     }
+    fabosd__shm_settle_lock(shm);
     atomic_thread_fence(memory_order_acquire);
     *out = shm;
     return 0;
@@ -119,6 +120,8 @@ int fabosd_shm_attach_fd(struct fabosd_shm **out, int fd, const struct fabosd_sh
             return rc;
     } while (may_become_usable(check_usable(&facts, opts), &facts) && fabosd__backoff(&backoff));
 
-    const int own = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-    return own < 0 ? fabosd__errno() : adopt(out, own, &facts, opts);
+    const int own = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (own < 0)
+        return errno == EINVAL ? -EMFILE : fabosd__errno(); /* EINVAL: the limit is that low */
+    return adopt(out, own, &facts, opts);
 }

@@ -68,7 +68,9 @@ static int write_trailer(struct fabosd_shm *shm)
 static int claim(struct fabosd_shm *shm, const struct fabosd_shm_opts *opts)
 {
     const char *path = shm->path[0] != '\0' ? shm->path : NULL;
+    const unsigned guards = fabosd__stdio_guard();
     int rc = fabosd__shm_make(&shm->object, path, opts->mode != 0 ? opts->mode : 0600);
+    fabosd__stdio_unguard(guards);
     if (rc != 0)
         return rc;
     if (shm->object.proof == FABOSD__PROOF_NONE && (opts->flags & FABOSD_SHM_REQUIRE_RECOVERY))
@@ -104,12 +106,17 @@ static int claim_free_name(struct fabosd_shm *shm, const struct fabosd_shm_opts 
     return -EEXIST;
 }
 
+/* If another program has resized the object, the trailer is lost and its place is not ours to
+ * write to. The segment then counts as foreign, and attachers do not wait for any flag. */
 static int add_flags(struct fabosd_shm *shm, unsigned added)
 {
     const uint8_t flags = (uint8_t)(shm->trailer_flags | added);
+    struct stat status;
+    int rc = fabosd__check(fstat(shm->object.fd, &status));
     atomic_thread_fence(memory_order_release);
-    const int rc =
-        fabosd__shm_write(shm->object.fd, &flags, 1, shm->trailer_at + FABOSD__TRAILER_FLAGS_AT);
+    if (rc == 0 && status.st_size == shm->trailer_at + FABOSD__TRAILER_SIZE)
+        rc = fabosd__shm_write(shm->object.fd, &flags, 1,
+                               shm->trailer_at + FABOSD__TRAILER_FLAGS_AT);
     if (rc == 0)
         shm->trailer_flags = flags;
     return rc;
@@ -200,6 +207,7 @@ int fabosd_shm_create(struct fabosd_shm **out, const char *name, size_t size,
     /* Last, so that no attacher waits for it. */
     if (shm->trailer_flags & FABOSD__TRAILER_RESERVED)
         fabosd__pages_prefault(shm->addr, shm->mapped);
+    fabosd__shm_settle_lock(shm);
     *out = shm;
     return 0;
 }

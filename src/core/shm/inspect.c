@@ -1,4 +1,5 @@
 #include "core/shm/inspect.h"
+#include "core/base/fd.h"
 #include "core/base/log.h"
 #include "core/shm/shm.h"
 
@@ -48,6 +49,7 @@ int fabosd__shm_inspect(struct fabosd__shm_facts *out, int fd)
                  .uid = status.st_uid,
                  .mode = status.st_mode & 0777},
         .length = (uint64_t)status.st_size,
+        .held = fabosd__shm_held(&status),
         .owner = -ENOTSUP,
     };
     struct fabosd__trailer trailer;
@@ -88,7 +90,10 @@ int fabosd__shm_check_user(const struct fabosd__shm_facts *facts, const char *pa
 
 int fabosd__shm_find(struct fabosd__shm_facts *facts, const char *path, uint32_t flags)
 {
-    const int fd = fabosd__shm_open_existing(path, !(flags & FABOSD_SHM_READONLY));
+    const bool writable = !(flags & FABOSD_SHM_READONLY);
+    const unsigned guards = writable ? fabosd__stdio_guard() : 0;
+    const int fd = fabosd__shm_open_existing(path, writable);
+    fabosd__stdio_unguard(guards);
     if (fd == -EACCES)
         fabosd__log(FABOSD_LOG_WARN, 0,
                     "shared memory %s belongs to another user, or its mode forbids this", path);

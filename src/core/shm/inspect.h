@@ -8,6 +8,7 @@
 struct fabosd__shm_facts {
     struct fabosd_shm_info info;
     uint64_t length; /* of the whole object */
+    uint64_t held;   /* the bytes of memory that it has so far */
     int fault;       /* why it is FABOSD_SHM_UNREADABLE */
     int owner;       /* as fabosd__shm_creator_lives() returns it */
     bool building;   /* unfinished, and not by the choice of its creator */

@@ -24,12 +24,14 @@ int fabosd_shm_open(struct fabosd_shm **out, const char *name, size_t size,
     attaching.min_size = size > opts->min_size ? size : opts->min_size;
 
     const int64_t deadline = fabosd__deadline(opts->timeout_ns);
-    const int64_t grace = fabosd__deadline(RIVAL_GRACE_NS);
+    int64_t grace = fabosd__deadline(RIVAL_GRACE_NS);
     struct fabosd__backoff backoff = {0};
+    struct fabosd__shm_facts facts = {0};
     for (;;) {
-        rc = fabosd_shm_create(out, path, size, &creating);
+        /* While a rival is at work, trying to create as well would only take its CPU time. */
+        const uint64_t held_before = facts.held;
+        rc = facts.building ? -EEXIST : fabosd_shm_create(out, path, size, &creating);
         const bool exists = rc == -EEXIST;
-        struct fabosd__shm_facts facts = {0};
         if (exists)
             rc = fabosd__shm_try_attach(out, &facts, path, &attaching);
         if (rc == 0 && created != NULL)
@@ -40,8 +42,12 @@ int fabosd_shm_open(struct fabosd_shm **out, const char *name, size_t size,
         const bool may_grow = rc == -ERANGE && facts.info.state == FABOSD_SHM_FOREIGN;
         if (!exists || (rc != -ENOENT && !reclaimable && !may_grow))
             return rc;
-        const bool held = facts.info.state == FABOSD_SHM_UNFINISHED && !facts.building;
-        backoff.deadline = held || may_grow || deadline > grace ? deadline : grace;
+        /* A rival that is taking memory is not stuck, however large its segment. */
+        if (facts.held != held_before && held_before != 0)
+            grace = fabosd__deadline(RIVAL_GRACE_NS);
+        facts.building = facts.building && !reclaimable;
+        const bool on_hold = facts.info.state == FABOSD_SHM_UNFINISHED && !facts.building;
+        backoff.deadline = on_hold || may_grow || deadline > grace ? deadline : grace;
         if (!fabosd__backoff(&backoff))
             return may_grow ? rc : -ETIMEDOUT;
     }

@@ -43,30 +43,40 @@ int fabosd__shm_options(const struct fabosd_shm_opts **opts)
     return 0;
 }
 
+/* Locking faults in the pages that the object does not have yet, at this process's expense. */
+static int check_room_to_lock(const struct fabosd_shm *shm)
+{
+    struct stat status;
+    if (fstat(shm->object.fd, &status) != 0)
+        return fabosd__errno();
+    const uint64_t held = fabosd__shm_held(&status);
+    return held >= shm->mapped || fabosd__memory_grant(shm->mapped - (size_t)held, true) != 0
+               ? 0
+               : -ENOMEM;
+}
+
 int fabosd__shm_map(struct fabosd_shm *shm, size_t alignment, const struct fabosd_shm_opts *opts)
 {
-    void *place = NULL;
-    if (alignment != 0) {
-        const int rc = fabosd__map_aligned(&place, shm->mapped, alignment, PROT_NONE);
-        if (rc != 0)
-            return rc;
-    }
     const int protection = PROT_READ | (opts->flags & FABOSD_SHM_READONLY ? 0 : PROT_WRITE);
-    void *addr = mmap(place, shm->mapped, protection, MAP_SHARED | (place != NULL ? MAP_FIXED : 0),
-                      shm->object.fd, 0);
-    if (addr == MAP_FAILED) {
-        int rc = fabosd__errno();
-        /* macOS has an error of its own for writing through a read-only descriptor. */
-        if (rc == -EPERM && (protection & PROT_WRITE) &&
-            (fcntl(shm->object.fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
-            rc = -EACCES;
-        if (place != NULL)
-            (void)munmap(place, shm->mapped);
-        return rc;
-    }
-    shm->addr = addr;
-    return opts->huge == FABOSD_HUGE_NEVER ? fabosd__transparent_advise(addr, shm->mapped, false)
-                                           : 0;
+    int rc =
+        fabosd__map(&shm->addr, shm->mapped, alignment, protection, MAP_SHARED, shm->object.fd);
+    /* macOS has an error of its own for writing through a read-only descriptor. */
+    if (rc == -EPERM && (protection & PROT_WRITE) &&
+        (fcntl(shm->object.fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
+        return -EACCES;
+    shm->lock_owed = rc > 0;
+    if (shm->lock_owed)
+        rc = check_room_to_lock(shm);
+    if (rc == 0 && opts->huge == FABOSD_HUGE_NEVER)
+        rc = fabosd__transparent_advise(shm->addr, shm->mapped, false);
+    return rc;
+}
+
+/* Like mmap() under mlockall(), this puts up with pages that a full file system cannot give. */
+void fabosd__shm_settle_lock(const struct fabosd_shm *shm)
+{
+    if (shm->lock_owed)
+        (void)mlock(shm->addr, shm->mapped);
 }
 
 int fabosd_shm_unlink(struct fabosd_shm *shm)

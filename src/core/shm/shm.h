@@ -14,6 +14,7 @@ struct fabosd_shm {
     /* An attacher uses only `object.fd`. */
     struct fabosd__shm_object object;
     bool created;
+    bool lock_owed; /* the host's mlockall() has yet to be applied to the mapping */
     off_t trailer_at;
     atomic_uchar trailer_flags;
     atomic_bool named; /* `path` was given to this segment, and has not been removed here */
@@ -28,5 +29,8 @@ int fabosd__shm_options(const struct fabosd_shm_opts **opts);
 
 /* Maps `shm->mapped` bytes, at a multiple of `alignment` unless that is 0. */
 int fabosd__shm_map(struct fabosd_shm *shm, size_t alignment, const struct fabosd_shm_opts *opts);
+
+/* Locks the finished mapping, if the host has asked for all its memory to be locked. */
+void fabosd__shm_settle_lock(const struct fabosd_shm *shm);
 
 #endif

@@ -20,6 +20,12 @@ static inline bool fabosd__shm_is_helper(const char *name)
     return strncmp(name, FABOSD__SHM_HELPER_PREFIX, sizeof FABOSD__SHM_HELPER_PREFIX - 1) == 0;
 }
 
+/* The bytes of memory that an object has been given so far. */
+static inline uint64_t fabosd__shm_held(const struct stat *status)
+{
+    return (uint64_t)status->st_blocks * 512;
+}
+
 /* A proof of life is something that a creator holds and that the kernel takes away when it dies.
  * Segments store the kind, so these numbers are fixed. */
 enum fabosd__shm_proof {
@@ -83,7 +89,7 @@ int fabosd__shm_check_name(const char *path, int fd);
 int fabosd__shm_remove_name(const char *path, int fd);
 
 /* Makes sure that touching the first `length` bytes will find memory. Returns -ENOTSUP if the OS or
- * the file system cannot promise that. */
+ * the file system cannot promise that, and -ENOMEM if fabosd__memory_grant() refuses. */
 int fabosd__shm_reserve(int fd, off_t length);
 
 /* Calls `visit` for each name, without its "/". `status` has at least the mode and the size. */
