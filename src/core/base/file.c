@@ -3,24 +3,37 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-static int open_file(const char *dir, const char *name)
+static int open_path(const char *path)
 {
-    char path[PATH_MAX];
-    if (name == NULL)
-        return -EINVAL;
-    if (dir != NULL) {
-        if ((size_t)snprintf(path, sizeof path, "%s/%s", dir, name) >= sizeof path)
-            return -ENAMETOOLONG;
-        name = path;
-    }
     int fd;
     do {
-        fd = fabosd__check(open(name, O_RDONLY | O_CLOEXEC | O_NOCTTY));
+        fd = fabosd__check(open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY));
     } while (fd == -EINTR);
+    return fd;
+}
+
+/* Files are read at the bottom of deep calls, so only a short path is put together on the stack. */
+static int open_file(const char *dir, const char *name)
+{
+    if (name == NULL)
+        return -EINVAL;
+    if (dir == NULL)
+        return open_path(name);
+    const size_t size = strlen(dir) + strlen(name) + 2;
+    if (size > PATH_MAX)
+        return -ENAMETOOLONG;
+    char room[256];
+    char *path = size <= sizeof room ? room : malloc(size);
+    if (path == NULL)
+        return -ENOMEM;
+    (void)stpcpy(stpcpy(stpcpy(path, dir), "/"), name);
+    const int fd = open_path(path);
+    if (path != room)
+        free(path);
     return fd;
 }
 

@@ -80,15 +80,19 @@ int fabosd__bind_end(struct fabosd_bind_report *out, const struct fabosd_bind_re
     return rc;
 }
 
+int fabosd__bind_reporting(struct fabosd_bind_report *report, pid_t tid,
+                           const struct fabosd_cpuset *cpus, uint32_t flags)
+{
+    struct fabosd_cpuset old;
+    int rc = fabosd__bind_begin(report, cpus, flags);
+    if (rc == 0)
+        rc = fabosd_cpus_bound(&old, tid);
+    return rc != 0 ? rc : fabosd__bind_one(report, tid, &old, cpus, flags);
+}
+
 int fabosd_bind_thread(pid_t tid, const struct fabosd_cpuset *cpus, uint32_t flags,
                        struct fabosd_bind_report *report)
 {
     struct fabosd_bind_report found;
-    struct fabosd_cpuset old;
-    int rc = fabosd__bind_begin(&found, cpus, flags);
-    if (rc == 0)
-        rc = fabosd_cpus_bound(&old, tid);
-    if (rc != 0)
-        return rc;
-    return fabosd__bind_end(report, &found, fabosd__bind_one(&found, tid, &old, cpus, flags));
+    return fabosd__bind_end(report, &found, fabosd__bind_reporting(&found, tid, cpus, flags));
 }

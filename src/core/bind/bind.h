@@ -13,6 +13,11 @@ int fabosd__bind_begin(struct fabosd_bind_report *report, const struct fabosd_cp
 int fabosd__bind_one(struct fabosd_bind_report *report, pid_t tid, const struct fabosd_cpuset *old,
                      const struct fabosd_cpuset *cpus, uint32_t flags);
 
+/* Works like fabosd_bind_thread(), but writes straight to `report`, which means nothing unless the
+ * result is 0 or -ENXIO. That saves the 3 KiB of stack that a second report takes. */
+int fabosd__bind_reporting(struct fabosd_bind_report *report, pid_t tid,
+                           const struct fabosd_cpuset *cpus, uint32_t flags);
+
 /* Hands the report out, if `rc` is a result that has one. Returns `rc`. */
 int fabosd__bind_end(struct fabosd_bind_report *out, const struct fabosd_bind_report *report,
                      int rc);

@@ -1,5 +1,6 @@
 /* Binding the calling thread from text, with a message for whoever typed it. */
 #include "core/base/message.h"
+#include "core/bind/bind.h"
 #include "core/cpuset/listed.h"
 
 static const char *cause(int rc, const struct fabosd_cpuset *cpus)
@@ -36,7 +37,7 @@ int fabosd_bind_string(const char *text, uint32_t flags, struct fabosd_error *er
     int rc = fabosd_cpuset_parse(&cpus, text, err);
     if (rc != 0)
         return rc;
-    rc = fabosd_bind_thread(0, &cpus, flags, &report);
+    rc = fabosd__bind_reporting(&report, 0, &cpus, flags);
     if (err != NULL)
         explain(err, &cpus, &report, rc);
     return rc;

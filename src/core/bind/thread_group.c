@@ -2,6 +2,7 @@
 #include "core/base/log.h"
 #include "core/base/message.h"
 #include "core/base/thread.h"
+#include "core/bind/bind.h"
 #include "core/bind/sys.h"
 
 #include <stdio.h>
@@ -147,7 +148,7 @@ static int bind_member(pid_t tid, int index, const struct fabosd_cpuset *cpus,
                        struct fabosd_error *err)
 {
     struct fabosd_bind_report report = {0};
-    const int rc = tid < 0 ? tid : fabosd_bind_thread(tid, cpus, 0, &report);
+    const int rc = tid < 0 ? tid : fabosd__bind_reporting(&report, tid, cpus, 0);
     if (rc != -ENXIO)
         return rc == 0 ? 0 : blame(err, rc, "bind", index);
 
