@@ -50,9 +50,11 @@ static ssize_t transfer(int sock, struct msghdr *message, short event, int64_t t
     const int64_t deadline = fabosd__deadline(timeout_ns);
     const short wanted = (short)(event == POLLIN ? POLLIN | POLLRDHUP : POLLOUT);
     for (int seen = 0;;) {
+        const unsigned guards = event == POLLIN ? fabosd__stdio_guard() : 0;
         const ssize_t length = event == POLLIN
                                    ? recvmsg(sock, message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC)
                                    : sendmsg(sock, message, SEND_AT_ONCE | MSG_NOSIGNAL);
+        fabosd__stdio_unguard(guards);
         if (length >= 0)
             return length;
         if (errno == EINTR)
