@@ -4,8 +4,8 @@ set(FABOSD_TEST_OPTIONS "" CACHE STRING "Compiler options for the tests' own cod
 add_compile_options(${FABOSD_TEST_OPTIONS})
 
 add_subdirectory(support)
-foreach(part abi api base bind channel command cpuset embedding fuzz layout memmon memmon-paths numa ofi
-             pages peer pollset provider shm soak sweep threads topo wire)
+foreach(part abi api base bind channel command conditions cpuset embedding fuzz layout memmon
+             memmon-paths numa ofi pages peer pollset provider shm soak sweep threads topo wire)
   add_subdirectory(${part})
 endforeach()
 if(TARGET freebsd_model)

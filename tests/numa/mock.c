@@ -13,14 +13,15 @@ enum {
 /* A NULL file is missing. */
 static struct machine {
     const char *online, *has_memory, *allowed, *status, *numa_maps;
-    int error; /* of every NUMA call */
+    int error;     /* of every NUMA call */
+    int misplaced; /* how many calls of mbind() find pages on other nodes */
     bool before_5_15;
 } machine;
 
 static const struct machine sparse = {
     .online = "0-2,33-34,64,1023", .has_memory = "0,2,33-34,64,1023", .allowed = "0,33-34,64,1023"};
 
-static int last_mode;
+static int last_mode, moves;
 static struct fabosd_cpuset last_nodes;
 
 static long answer(int error)
@@ -46,6 +47,11 @@ long __wrap_mbind(void *addr, unsigned long size, int mode, const unsigned long 
                   unsigned long maxnode, unsigned flags)
 {
     CHECK(addr != NULL && size > 0 && (flags & MPOL_MF_MOVE_ALL) == 0);
+    moves += (flags & MPOL_MF_MOVE) != 0;
+    if (machine.misplaced > 0) {
+        machine.misplaced--;
+        return answer(EIO);
+    }
     return __wrap_set_mempolicy(mode, mask, maxnode);
 }
 
@@ -171,6 +177,22 @@ TEST(missing_calls_on_several_nodes_are_not_taken_for_one_node)
     check_every_use(policy_of(FABOSD_MEM_BIND, "0"), -ENOSYS);
     check_every_use(policy_of(FABOSD_MEM_PREFER, "0"), 0);
     CHECK_EQ(fabosd_mem_locate(&usage, "", 1), -ENOSYS);
+}
+
+TEST(pages_are_moved_only_if_some_are_misplaced)
+{
+    machine = sparse;
+    struct fabosd_mem_policy *policy = policy_of(FABOSD_MEM_BIND, "33");
+    const struct fabosd_pages_opts opts = {.policy = policy};
+    for (int misplaced = 0; misplaced <= 2; misplaced++) {
+        struct fabosd_pages pages = {0};
+        machine.misplaced = misplaced;
+        moves = 0;
+        CHECK_EQ(fabosd_pages_map(&pages, 1, &opts), misplaced < 2 ? 0 : -ENOMEM);
+        CHECK_EQ(moves, misplaced > 0);
+        CHECK_OK(fabosd_pages_unmap(&pages));
+    }
+    fabosd_mem_policy_close(policy);
 }
 
 TEST(a_range_is_located_on_high_nodes)

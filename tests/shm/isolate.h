@@ -7,13 +7,11 @@
 /* Makes it safe to clean. */
 void isolate_names(void);
 
-/* The rest is for Linux only. */
-
 /* Enters a mount namespace whose /dev/shm is a new tmpfs of this size. */
 void isolate_tmpfs(size_t size);
 
-/* Checks that this tmpfs has no name and no page in use: no descriptor or mapping has leaked.
- * The model of FreeBSD has no tmpfs of its own, so there it checks only the names. */
+/* For Linux only. Checks that this tmpfs has no name and no page in use: no descriptor or mapping
+ * has leaked. The model of FreeBSD has no tmpfs of its own, so there it checks only the names. */
 void check_tmpfs_empty(void);
 
 #endif

@@ -241,3 +241,35 @@ TEST(creator_faults_in_every_page)
     }
     fabosd_shm_close(shm);
 }
+
+TEST(a_lock_to_the_end_meets_the_owner_but_never_passes_for_it)
+{
+    const struct peer owner = owner_start(name, NULL);
+    struct fabosd_shm *shm = attach(NULL);
+    CHECK_OK(lockf(fabosd_shm_fd(shm), F_TLOCK, SIZE));
+    CHECK_EQ(lockf(fabosd_shm_fd(shm), F_TLOCK, 0), -1);
+    CHECK_EQ(fabosd_shm_owner_alive(shm), 1);
+    peer_kill(owner);
+    CHECK_OK(lockf(fabosd_shm_fd(shm), F_TLOCK, 0));
+    CHECK_EQ(fabosd_shm_owner_alive(shm), 0);
+    CHECK_OK(try_create(name, SIZE, NULL));
+    fabosd_shm_close(shm);
+}
+
+TEST(a_resized_segment_is_foreign_and_keeps_its_data)
+{
+    const size_t sizes[] = {SIZE, MIB};
+    for (size_t i = 0; i < COUNT(sizes); i++) {
+        struct fabosd_shm *shm = create(OPTS(.flags = FABOSD_SHM_HOLD));
+        CHECK_OK(ftruncate(fabosd_shm_fd(shm), (off_t)sizes[i]));
+        struct fabosd_shm *other = attach(NULL);
+        fill(other);
+        CHECK_OK(fabosd_shm_publish(shm));
+        CHECK(is_filled(other) && is_filled(shm));
+        CHECK_EQ(query(shm).state, FABOSD_SHM_FOREIGN);
+        CHECK_EQ(query(shm).size, sizes[i]);
+        fabosd_shm_close(other);
+        fabosd_shm_close(shm);
+        CHECK(!exists(name));
+    }
+}

@@ -249,3 +249,42 @@ TEST(lack_of_space_is_not_taken_for_a_lack_of_huge_pages)
     fault_set_hook(take_the_space_for_one_call);
     CHECK_OK(try_create(name, size, &opts));
 }
+
+static struct {
+    int fd;
+    int looks; /* that the opener takes before the rival is done */
+} rival;
+
+/* The rival takes one more page for each look of the opener, whose patience is SHORT_WAIT. */
+static int build_slowly(const char *call, const char *path)
+{
+    (void)path;
+    struct stat status;
+    if (strcmp(call, "open") != 0 || rival.looks == 0)
+        return 0;
+    CHECK_OK(posix_fallocate(rival.fd, rival.looks * (off_t)fabosd_page_size(), 1));
+    CHECK_OK(fstat(rival.fd, &status));
+    if (--rival.looks == 0)
+        CHECK_EQ(pwrite(rival.fd, "\3", 1, status.st_size - TRAILER + MARKS_AT), 1);
+    return 0;
+}
+
+TEST(open_waits_for_as_long_as_a_rival_makes_progress)
+{
+    struct fabosd_shm *shm = NULL;
+    struct stat status;
+    rival.looks = 30; /* the pauses between them add up to several times SHORT_WAIT */
+    const size_t size = (size_t)(rival.looks + 1) * fabosd_page_size();
+    CHECK_OK(fabosd_shm_create(&shm, name, size, NULL));
+    rival.fd = fabosd_shm_fd(shm);
+    CHECK_OK(fstat(rival.fd, &status));
+    CHECK_EQ(pwrite(rival.fd, "", 1, status.st_size - TRAILER + MARKS_AT), 1);
+    CHECK_OK(madvise(fabosd_shm_addr(shm), size, MADV_REMOVE));
+
+    shorten_wait(FABOSD_MSEC(5000));
+    fault_set_hook(build_slowly);
+    CHECK_OK(try_open(name, size, NULL));
+    fault_stop();
+    CHECK_EQ(rival.looks, 0);
+    fabosd_shm_close(shm);
+}

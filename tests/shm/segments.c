@@ -307,25 +307,32 @@ static void run_race(int line, const void *arg)
     fabosd_shm_close(shm);
 }
 
-int race(race_entry *enter)
+int race_among(int count, race_entry *enter)
 {
     struct track track = {.enter = enter};
-    struct peer racers[RACERS];
+    struct peer *racers = calloc((size_t)count, sizeof *racers);
+    CHECK(racers != NULL);
     CHECK_OK(pipe(track.gate));
-    for (int i = 0; i < RACERS; i++)
+    for (int i = 0; i < count; i++)
         racers[i] = peer_start(run_race, &track);
-    for (int i = 0; i < RACERS; i++)
+    for (int i = 0; i < count; i++)
         hear(racers[i].line);
     CHECK_OK(close(track.gate[0]) | close(track.gate[1]));
 
     int winners = 0;
-    for (int i = 0; i < RACERS; i++)
+    for (int i = 0; i < count; i++)
         winners += hear(racers[i].line);
-    for (int i = 0; i < RACERS; i++)
+    for (int i = 0; i < count; i++)
         tell(racers[i].line, 0);
-    for (int i = 0; i < RACERS; i++)
+    for (int i = 0; i < count; i++)
         peer_finish(racers[i]);
+    free(racers);
     return winners;
+}
+
+int race(race_entry *enter)
+{
+    return race_among(RACERS, enter);
 }
 
 /* ---- The log ---- */

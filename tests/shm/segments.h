@@ -85,6 +85,7 @@ enum {
 };
 typedef bool race_entry(struct fabosd_shm **out);
 int race(race_entry *enter);
+int race_among(int count, race_entry *enter);
 
 /* The size of transparent huge pages. Skips unless they are small enough to test with. */
 size_t need_huge_size(void);

@@ -3,10 +3,15 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   return()
 endif()
 
-add_library(test_sweeper OBJECT ledger.c sweep.c)
+add_library(test_sweeper OBJECT host.c ledger.c sweep.c)
 fabosd_wrap(test_sweeper ${PROJECT_SOURCE_DIR}/tests/support/wraps.c wraps.c)
 fabosd_target(test_sweeper)
 target_link_libraries(test_sweeper PUBLIC test_main)
+# A sanitizer's frames are larger, and the FreeBSD model does the kernel's work on the caller's stack.
+target_compile_definitions(test_sweeper PRIVATE
+  MEASURES_STACK=$<NOT:$<OR:$<BOOL:${FABOSD_SANITIZE}>,$<TARGET_EXISTS:freebsd_model>>>)
+# Binding one of a test's calls late would take stack too.
+target_link_options(test_sweeper PUBLIC LINKER:-z,now)
 
 set(sources base.c ofi.c peers.c pollset.c shm.c threads.c wire.c)
 set(libraries test_sweeper test_segments fabosd-ofi)

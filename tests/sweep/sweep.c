@@ -1,6 +1,7 @@
 /* Plans the faults of a sweep, and judges what comes of them. */
 #include "sweep/sweep.h"
 #include "support/wrap.h"
+#include "sweep/host.h"
 #include "sweep/ledger.h"
 
 #include <stdatomic.h>
@@ -65,12 +66,17 @@ static bool can_fail(const char *operation, const char *call, int error)
 
 /* ---- Striking ---- */
 
-/* A slow machine takes only the first few. */
+/* A slow machine takes only the first few of those with faults. */
 static const struct pass {
-    int error;
+    int error;    /* with 0 there is one run, without a fault */
     bool lasting; /* the call keeps failing until its operation returns */
-} passes[] = {{ENOMEM, false}, {EINTR, false},  {EMFILE, true}, {EPERM, true},  {ENOSYS, true},
-              {ENOMEM, true},  {EMFILE, false}, {EPERM, false}, {ENOSYS, false}};
+    enum host host;
+} passes[] = {
+    {ENOMEM, false, HOST_PLAIN},    {EINTR, false, HOST_PLAIN}, {EMFILE, true, HOST_PLAIN},
+    {EPERM, true, HOST_PLAIN},      {ENOSYS, true, HOST_PLAIN}, {ENOMEM, true, HOST_PLAIN},
+    {EMFILE, false, HOST_PLAIN},    {EPERM, false, HOST_PLAIN}, {ENOSYS, false, HOST_PLAIN},
+    {0, false, HOST_WITHOUT_STDIO}, {0, false, HOST_LOCKED},
+};
 
 /* Shared with the child that runs a pass, so that the test can tell where that one failed. */
 static struct run {
@@ -107,7 +113,8 @@ bool wrap_fails(const char *call, const char *path)
 {
     (void)path;
     const char *current = operation;
-    if (current == NULL || !can_fail(current, call, run->pass->error) || spares_this_thread(call))
+    if (current == NULL || run->pass->error == 0 || !can_fail(current, call, run->pass->error) ||
+        spares_this_thread(call))
         return false;
     const char *struck = run->call;
     if (struck != NULL) {
@@ -166,12 +173,14 @@ void sweep_arm(const char *text, void *out, size_t size)
     attempt.struck_before = sweep_struck();
     why.message[0] = '\0';
     is_caller = true;
+    host_before(text);
     operation = attempt.struck_before ? NULL : text;
 }
 
 bool sweep_stands(int64_t result)
 {
     operation = NULL;
+    host_after();
     attempt.result = result;
     if (result >= 0 || attempt.struck_before || !sweep_struck())
         return true;
@@ -260,12 +269,16 @@ bool sweep_next(void)
     CHECK(run != MAP_FAILED);
     int failed_passes = 0;
     int faults = 0;
-    for (int i = 0; i < test_rounds(pass_count); i++) {
+    for (int i = 0; i < (int)COUNT(passes); i++) {
+        if (i >= test_rounds(pass_count) && passes[i].error != 0)
+            continue;
         *run = (struct run){.pass = &passes[i], .step = -1};
         const pid_t child = fork();
         CHECK(child >= 0);
-        if (child == 0)
+        if (child == 0) {
+            host_become(passes[i].host);
             return next_run();
+        }
         failed_passes += !pass_succeeded(child);
         faults += run->step;
     }

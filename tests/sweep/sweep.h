@@ -3,7 +3,8 @@
  *
  * A test is the body of `while (sweep_next())`. It uses an object from its open to its close, with
  * each operation inside TRY, and checks that the object works. It needs no error paths: TRY holds a
- * failure to the contract and then repeats the operation undisturbed. */
+ * failure to the contract and then repeats the operation undisturbed. Further runs have no fault,
+ * but one of the conditions of host.h, and every run holds each operation to its bound on stack. */
 #ifndef TEST_SWEEP_H
 #define TEST_SWEEP_H
 

@@ -18,6 +18,9 @@ static void sweep_machine(const char *source, const char *near)
         const struct fabosd_select_opts select = {.topo = topo, .flags = FABOSD_SELECT_NO_SMT};
         CHECK_OK(TRY_OUT(cpus, fabosd_select(&cpus, "node:1.core:0-1", &select, &why)));
         CHECK_EQ(fabosd_cpuset_count(&cpus), 2);
+        /* The deepest selector takes the most stack. */
+        CHECK_EQ(TRY_OUT(cpus, fabosd_select(&cpus, "all.all.all.all.near:ib0", &select, &why)),
+                 near ? 0 : -ENODEV);
 
         /* Too many ranks make for a warning. */
         const struct fabosd_plan_opts opts = {.near = near, .flags = FABOSD_PLAN_OVERSUBSCRIBE};

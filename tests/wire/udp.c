@@ -191,3 +191,30 @@ TEST(a_forked_child_closes_its_copy_unheard)
     end_close(&a);
     end_close(&b);
 }
+
+TEST(a_closed_descriptor_keeps_its_registration_when_the_socket_gets_its_number)
+{
+    struct end a = {0};
+    struct end b = {0};
+    end_open(&a, NULL);
+    end_open(&b, NULL);
+    fabosd_wireup_close(a.wireup);
+    int closed[2];
+    CHECK_OK(pipe(closed));
+    for (size_t i = 0; i < COUNT(closed); i++)
+        CHECK_OK(fabosd_pollset_add(a.set, closed[i], FABOSD_IN, closed));
+    CHECK_OK(close(closed[0]) | close(closed[1]));
+
+    CHECK_OK(fabosd_wireup_open_udp(&a.wireup, a.set, NULL, &a.opts));
+    for (size_t i = 0; i < COUNT(closed); i++) {
+        struct fabosd_event event;
+        CHECK_OK(fabosd_pollset_get(&event, a.set, closed[i]));
+        CHECK(event.context == closed);
+        CHECK_OK(fabosd_pollset_del(a.set, closed[i]));
+    }
+    uint64_t wire;
+    CHECK_OK(fabosd_wire_connect(&wire, a.wireup, &b.address, 0, NULL));
+    pump(&a, &b, &a.seen[FABOSD_WIRE_ESTABLISHED], 1);
+    end_close(&a);
+    end_close(&b);
+}

@@ -49,7 +49,12 @@ int fcntl(int fd, int command, ...)
         return fail(EBADF);
     if (command == F_SETFL && is_kqueue(fd))
         return fail(ENOTTY);
-    return (int)syscall(SYS_fcntl, fd, command, argument);
+    const int result = (int)syscall(SYS_fcntl, fd, command, argument);
+    /* The library moves a new queue to just above the standard descriptors. */
+    if (command == F_DUPFD_CLOEXEC && (int)argument == STDERR_FILENO + 1 && fd <= STDERR_FILENO &&
+        result >= 0)
+        kqueue_note_copy(fd, result);
+    return result;
 }
 
 /* There is no POLLERR: a socket is simply ready, and a pipe has hung up. */

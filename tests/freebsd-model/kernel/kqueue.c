@@ -183,6 +183,14 @@ static void drop(struct kqueue *queue, struct note *note)
         (void)watch(queue, (int)old.event.ident);
 }
 
+void kqueue_note_copy(int fd, int copy)
+{
+    lock();
+    if (*link_to(fd) != NULL)
+        (*link_to(fd))->fd = copy;
+    unlock();
+}
+
 void kqueue_note_close(int fd)
 {
     lock();

@@ -55,6 +55,9 @@ int count_mappings(int fd);
 bool is_kqueue(int fd);
 void kqueue_note_close(int fd);
 
+/* A queue has only one number here, so it goes over to a copy of its descriptor. */
+void kqueue_note_copy(int fd, int copy);
+
 /* Told that poll(2) found `fd` readable. A kqueue then stays so until its next scan. */
 void kqueue_note_readable(int fd);
 
