@@ -15,8 +15,10 @@
  *           timeout never fires early. Signals do not end a wait.
  * Threads   Any thread may make any call. Nothing may use a handle during or after its close.
  *           Do not cancel a thread inside a call.
+ * Stack     A call needs at most 16 KiB, or 64 KiB in libfabosd-topo, besides its callbacks.
  * Handles   Each ends with a call named "close", which takes NULL too. Every descriptor is
- *           close-on-exec. A forked child may close what it inherited without harm to the parent.
+ *           close-on-exec, and none is 0, 1 or 2. A forked child may close what it inherited
+ *           without harm to the parent.
  */
 #ifndef FABOSD_H
 #define FABOSD_H

@@ -27,8 +27,6 @@
  * your bytes. Without that it counts as foreign. Its data stays, it attaches, and its owner's close
  * removes it, but it is no longer held back, and nothing reclaims it after the owner's death.
  *
- * A handle never keeps descriptor 0, 1 or 2, so stray output cannot land in a segment.
- *
  * Any thread may make any of these calls; only fabosd_shm_close() needs the handle to itself. */
 struct fabosd_shm;
 
