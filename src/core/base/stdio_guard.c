@@ -9,7 +9,9 @@ unsigned fabosd__stdio_guard(void)
 {
     const int saved_errno = errno;
     unsigned guards = 0;
-    struct pollfd standard[] = {{.fd = STDIN_FILENO}, {.fd = STDOUT_FILENO}, {.fd = STDERR_FILENO}};
+    /* macOS skips an entry that asks for nothing, even if its descriptor is closed. */
+    struct pollfd standard[] = {
+        {STDIN_FILENO, POLLHUP, 0}, {STDOUT_FILENO, POLLHUP, 0}, {STDERR_FILENO, POLLHUP, 0}};
     (void)poll(standard, FABOSD__COUNT(standard), 0);
     for (size_t i = 0; i < FABOSD__COUNT(standard); i++) {
         if (!(standard[i].revents & POLLNVAL))
