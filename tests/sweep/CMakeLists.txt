@@ -8,8 +8,11 @@ fabosd_wrap(test_sweeper ${PROJECT_SOURCE_DIR}/tests/support/wraps.c wraps.c)
 fabosd_target(test_sweeper)
 target_link_libraries(test_sweeper PUBLIC test_main)
 # A sanitizer's frames are larger, and a model of an OS does the kernel's work on the caller's stack.
-target_compile_definitions(test_sweeper PRIVATE
-  MEASURES_STACK=$<NOT:$<OR:$<BOOL:${FABOSD_SANITIZE}>,$<TARGET_EXISTS:freebsd_model>,$<BOOL:${FABOSD_MACOS_MODEL}>>>)
+set(measures_stack 1)
+if(FABOSD_SANITIZE OR TARGET freebsd_model OR FABOSD_MACOS_MODEL)
+  set(measures_stack 0)
+endif()
+target_compile_definitions(test_sweeper PRIVATE MEASURES_STACK=${measures_stack})
 # Binding one of a test's calls late would take stack too.
 target_link_options(test_sweeper PUBLIC LINKER:-z,now)
 
