@@ -34,7 +34,13 @@ endif()
 # What it takes to link the archives. dpkg-shlibdeps adds what the command needs.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6-dev | libc-dev")
 if(TARGET fabosd-topo)
-  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libhwloc-dev (>= 2.4), libnuma-dev")
+  # The archive calls what the hwloc of its build has. CPU kinds, of 2.4, are the newest part.
+  find_package(Hwloc QUIET)
+  set(oldest 2.4)
+  if(Hwloc_VERSION VERSION_LESS oldest)
+    set(oldest ${Hwloc_VERSION})
+  endif()
+  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libhwloc-dev (>= ${oldest}), libnuma-dev")
 endif()
 
 # CPack would take every file that lies around. FabosdStage.cmake asks git instead.

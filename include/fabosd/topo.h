@@ -33,7 +33,7 @@ enum fabosd_topo_type {
     FABOSD_TOPO_PACKAGE,
     FABOSD_TOPO_L3,
     FABOSD_TOPO_CORE, /* where the OS tells of no cores, each CPU is one */
-    FABOSD_TOPO_KIND  /* from the most efficient to the fastest; none if they cannot be ranked */
+    FABOSD_TOPO_KIND  /* by rising speed; none if they cannot be ranked, or before hwloc 2.4 */
 };
 
 struct fabosd_topo_object {

@@ -1,8 +1,8 @@
 foreach(package IN LISTS FABOSD_TOPO_PACKAGES)
   find_package(${package})
   if(NOT ${package}_FOUND)
-    message(STATUS
-      "fabosd: leaving out libfabosd-topo.a, which needs hwloc 2.4 or later, and libnuma on Linux")
+    string(JOIN ": " reason "which needs hwloc 2.x, and libnuma on Linux" ${${package}_REFUSAL})
+    message(STATUS "fabosd: leaving out libfabosd-topo.a, ${reason}")
     return()
   endif()
   list(APPEND libraries ${package}::${package})

@@ -3,11 +3,40 @@
 
 #include <hwloc/plugins.h>
 
+#if HWLOC_API_VERSION >= 0x00020100
+#define INCLUDE_DISALLOWED HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED
+
 static void exclude(hwloc_topology_t hwloc, const char *component)
 {
     /* This fails only for a component that hwloc was built without. */
     (void)hwloc_topology_set_components(hwloc, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, component);
 }
+
+static int enable_idle_backend(hwloc_topology_t hwloc)
+{
+    static struct hwloc_disc_component idle = {.name = "fabosd"};
+    struct hwloc_backend *backend = hwloc_backend_alloc(hwloc, &idle);
+    return backend != NULL ? hwloc_backend_enable(backend) : -1;
+}
+#else
+#define INCLUDE_DISALLOWED HWLOC_TOPOLOGY_FLAG_WHOLE_SYSTEM
+
+/* hwloc 2.0 cannot exclude a component by its name. A backend can only bar all of one type. */
+static void exclude(hwloc_topology_t hwloc, const char *component)
+{
+    (void)hwloc;
+    (void)component;
+}
+
+static int enable_idle_backend(hwloc_topology_t hwloc)
+{
+    static struct hwloc_disc_component idle = {.type = HWLOC_DISC_COMPONENT_TYPE_MISC,
+                                               .name = "fabosd",
+                                               .excludes = HWLOC_DISC_COMPONENT_TYPE_GLOBAL};
+    struct hwloc_backend *backend = hwloc_backend_alloc(&idle);
+    return backend != NULL ? hwloc_backend_enable(hwloc, backend) : -1;
+}
+#endif
 
 static void exclude_needless_components(hwloc_topology_t hwloc)
 {
@@ -22,11 +51,9 @@ static void exclude_needless_components(hwloc_topology_t hwloc)
  * heeds such variables only while it has no backend, so it gets one that discovers nothing. */
 static int ignore_other_machines(hwloc_topology_t hwloc)
 {
-    static struct hwloc_disc_component idle = {.name = "fabosd"};
     exclude(hwloc, "xml");
     exclude(hwloc, "synthetic");
-    struct hwloc_backend *backend = hwloc_backend_alloc(hwloc, &idle);
-    return backend != NULL ? hwloc_backend_enable(backend) : -1;
+    return enable_idle_backend(hwloc);
 }
 
 static int load_this_machine(hwloc_topology_t hwloc, struct fabosd_error *err)
@@ -52,7 +79,7 @@ int fabosd__hwloc_load(hwloc_topology_t *out, const char *source, bool devices,
         return FABOSD__NO_MEMORY(err);
 
     /* These fail only for a bad argument or a loaded topology. */
-    (void)hwloc_topology_set_flags(hwloc, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
+    (void)hwloc_topology_set_flags(hwloc, INCLUDE_DISALLOWED);
     if (devices)
         (void)hwloc_topology_set_io_types_filter(hwloc, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
 

@@ -45,7 +45,8 @@ static int of_kind(struct fabosd_cpuset *out, const struct fabosd__selection *se
     const struct fabosd__level *kinds = &selection->topo->levels[FABOSD_TOPO_KIND];
     if (kinds->count == 0)
         return FABOSD__FAIL(selection->err, -ENOTSUP, step->offset,
-                            "the machine does not rank its CPUs by kind: use all");
+                            "the machine does not rank its CPUs by kind, or hwloc is older than "
+                            "2.4: use all");
     *out = kinds->objects[step->fastest ? kinds->count - 1 : 0].is.cpus;
     return 0;
 }

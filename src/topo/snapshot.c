@@ -98,6 +98,7 @@ static int copy_cores(struct fabosd__level *level, hwloc_topology_t hwloc)
     return 0;
 }
 
+#if HWLOC_API_VERSION >= 0x00020400
 static int copy_kinds(struct fabosd__level *level, hwloc_topology_t hwloc)
 {
     const int count = hwloc_cpukinds_get_nr(hwloc, 0);
@@ -112,6 +113,13 @@ static int copy_kinds(struct fabosd__level *level, hwloc_topology_t hwloc)
     hwloc_bitmap_free(cpus);
     return rc;
 }
+#else
+static int copy_kinds(struct fabosd__level *level, hwloc_topology_t hwloc)
+{
+    (void)hwloc;
+    return reserve(level, 0);
+}
+#endif
 
 /* ---- Nodes ---- */
 
@@ -157,8 +165,8 @@ static int copy_distances(struct fabosd_topo *topo, hwloc_topology_t hwloc)
     unsigned count = 1;
     if (nodes < 2)
         return 0;
-    if (hwloc_distances_get_by_type(hwloc, HWLOC_OBJ_NUMANODE, &count, &matrix,
-                                    HWLOC_DISTANCES_KIND_MEANS_LATENCY, 0) != 0)
+    if (hwloc_distances_get_by_depth(hwloc, HWLOC_TYPE_DEPTH_NUMANODE, &count, &matrix,
+                                     HWLOC_DISTANCES_KIND_MEANS_LATENCY, 0) != 0)
         return -ENOMEM;
     if (count == 0)
         return 0;

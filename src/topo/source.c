@@ -11,7 +11,8 @@
 
 enum {
     XML_MIB_MAX = 64,
-    XML_VERSION_MAX = HWLOC_API_VERSION >> 16
+    XML_VERSION_USUAL = 2,
+    XML_VERSION_MAX = 3 /* which hwloc reads from 2.10 on */
 };
 
 /* Takes the result of setting a source, before which errno was 0. -EINVAL is left to explain. */
@@ -36,9 +37,23 @@ static size_t tidy(char *xml)
     return (size_t)(to - xml);
 }
 
-static int check_xml(const char *xml, const char *path, struct fabosd_error *err)
+static long version_of(const char *xml)
 {
     static const char versioned[] = "<topology version=\"";
+    const char *root = strstr(xml, versioned);
+    return root != NULL ? strtol(root + sizeof versioned - 1, NULL, 10) : 1;
+}
+
+static int refuse_version(long version, const char *path, struct fabosd_error *err)
+{
+    return FABOSD__FAIL(err, -ENOTSUP, 0,
+                        "%.120s is too new: it has XML version %ld, and this hwloc refuses it; "
+                        "write it with lstopo --export-xml-flags v%d",
+                        path, version, XML_VERSION_USUAL);
+}
+
+static int check_xml(const char *xml, const char *path, struct fabosd_error *err)
+{
     const char *root = strstr(xml, "<topology");
     if (*xml == '\0')
         return FABOSD__FAIL(err, -EINVAL, 0, "%.120s is empty", path);
@@ -46,19 +61,30 @@ static int check_xml(const char *xml, const char *path, struct fabosd_error *err
         return FABOSD__FAIL(
             err, -EINVAL, 0,
             "%.120s is cut short or is not hwloc XML: write one with lstopo FILE.xml", path);
-    if (strncmp(root, versioned, sizeof versioned - 1) == 0) {
-        const long version = strtol(root + sizeof versioned - 1, NULL, 10);
-        if (version > XML_VERSION_MAX)
-            return FABOSD__FAIL(
-                err, -ENOTSUP, 0,
-                "%.120s is too new: it has XML version %ld, and this hwloc reads up "
-                "to %d; write it with lstopo --export-xml-flags v%d",
-                path, version, XML_VERSION_MAX, XML_VERSION_MAX);
-    }
+    if (version_of(root) > XML_VERSION_MAX)
+        return refuse_version(version_of(root), path, err);
     if (strstr(root, "</topology>") == NULL)
         return FABOSD__FAIL(err, -EINVAL, 0, "%.120s is cut short: it ends before </topology>",
                             path);
     return 0;
+}
+
+/* From 2.10 on, hwloc takes the last byte for a NUL and drops it. Before, it hands that byte to
+ * libxml2, which from 2.12 on refuses a NUL. A line end in its place suits both. */
+static int load_xml(hwloc_topology_t hwloc, char *xml, size_t length, const char *path,
+                    struct fabosd_error *err)
+{
+    const long version = version_of(xml);
+    xml[length] = '\n';
+    errno = 0;
+    const int rc = load(hwloc, hwloc_topology_set_xmlbuffer(hwloc, xml, (int)length + 1), err);
+    if (rc != -EINVAL)
+        return rc;
+    if (version > XML_VERSION_USUAL)
+        return refuse_version(version, path, err);
+    return FABOSD__FAIL(err, -EINVAL, 0,
+                        "%.120s is damaged: hwloc refuses it, and HWLOC_XML_VERBOSE=1 shows why",
+                        path);
 }
 
 static int load_file(hwloc_topology_t hwloc, const char *path, struct fabosd_error *err)
@@ -73,12 +99,8 @@ static int load_file(hwloc_topology_t hwloc, const char *path, struct fabosd_err
 
     const size_t length = tidy(xml);
     int rc = check_xml(xml, path, err);
-    errno = 0;
-    if (rc == 0 && (rc = load(hwloc, hwloc_topology_set_xmlbuffer(hwloc, xml, (int)length + 1),
-                              err)) == -EINVAL)
-        rc = FABOSD__FAIL(err, -EINVAL, 0,
-                          "%.120s is damaged: hwloc refuses it, and HWLOC_XML_VERBOSE=1 shows why",
-                          path);
+    if (rc == 0)
+        rc = load_xml(hwloc, xml, length, path, err);
     free(xml);
     return rc;
 }

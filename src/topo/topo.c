@@ -24,6 +24,9 @@ int fabosd__inherited(struct fabosd_cpuset *out, const struct fabosd_topo *topo,
         *out = topo->allowed;
         return 0;
     }
+    /* A container's /sys may show fewer CPUs than its threads are bound to, as under lxcfs. */
+    if (rc == 0 && topo != NULL && fabosd_cpuset_intersects(out, &topo->allowed))
+        fabosd_cpuset_and(out, out, &topo->allowed);
     if (rc != 0 && rc != -ENOSYS)
         fabosd__say(err, 0, "cannot read this thread's binding: %s", fabosd__cause(rc).text);
     return rc;

@@ -35,8 +35,9 @@ int __wrap_hwloc_topology_set_synthetic(void *hwloc, const char *description)
 int __wrap_hwloc_topology_set_xmlbuffer(void *hwloc, const char *xml, int size)
 {
     (void)hwloc;
-    CHECK_EQ(size, strlen(xml) + 1);
-    CHECK(strchr(xml, '\r') == NULL && strstr(xml, "</topology>") != NULL);
+    const size_t length = (size_t)size;
+    CHECK(xml[length - 1] == '\n' && memchr(xml, '\0', length) == NULL);
+    CHECK(memchr(xml, '\r', length) == NULL && memmem(xml, length, "</topology>", 11) != NULL);
     return -1;
 }
 

@@ -19,7 +19,7 @@ static const char allocating[] =
     " epoll_ctl malloc calloc realloc strdup pthread_attr_init pthread_cond_init "
     "pthread_condattr_init"
     " pthread_mutex_init pthread_atfork hwloc_backend_alloc hwloc_bitmap_alloc"
-    " hwloc_distances_get_by_type hwloc_topology_init hwloc_topology_load"
+    " hwloc_distances_get_by_depth hwloc_topology_init hwloc_topology_load"
     " hwloc_topology_set_synthetic hwloc_topology_set_xmlbuffer ";
 
 /* A signal can end these, so the library must absorb their EINTR. */

@@ -7,7 +7,7 @@ WRAP_TAKE(int, hwloc_topology_init, (void **a), (a), -1, result == 0 ? *a : NULL
 WRAP_GIVE(void, hwloc_topology_destroy, (void *a), (a), a)
 WRAP_TAKE(void *, hwloc_bitmap_alloc, (void), (), NULL, result, 1)
 WRAP_GIVE(void, hwloc_bitmap_free, (void *a), (a), a)
-WRAP_TAKE(int, hwloc_distances_get_by_type, (void *a, int b, unsigned *c, void **d, unsigned long e, unsigned long f), (a, b, c, d, e, f), -1, result == 0 && *c > 0 ? *d : NULL, 1)
+WRAP_TAKE(int, hwloc_distances_get_by_depth, (void *a, int b, unsigned *c, void **d, unsigned long e, unsigned long f), (a, b, c, d, e, f), -1, result == 0 && *c > 0 ? *d : NULL, 1)
 WRAP_GIVE(void, hwloc_distances_release, (void *a, void *b), (a, b), b)
 WRAP(void *, hwloc_backend_alloc, (void *a, void *b), (a, b), NULL, NULL)
 WRAP(int, hwloc_topology_load, (void *a), (a), NULL, -1)

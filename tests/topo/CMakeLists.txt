@@ -6,6 +6,7 @@ endif()
 set(FABOSD_TEST_TOPOLOGIES ${PROJECT_SOURCE_DIR}/../shared/topologies CACHE PATH
     "Recorded machines for the tests; the environment variable of that name overrides it")
 
+find_package(Hwloc)
 add_library(test_machines STATIC machine.c)
 fabosd_target(test_machines)
 target_link_libraries(test_machines PUBLIC test_main fabosd-topo)
@@ -13,10 +14,11 @@ target_compile_options(test_machines PUBLIC -Wno-missing-field-initializers)
 target_compile_definitions(test_machines PRIVATE RECORDED_MACHINES="${FABOSD_TEST_TOPOLOGIES}")
 
 fabosd_suite(topo SOURCES open.c devices.c select.c plan.c plan_rules.c recorded.c
-             LIBRARIES test_machines)
+             LIBRARIES test_machines Hwloc::Hwloc)
 fabosd_suite(topo_faults SOURCES faults.c LIBRARIES test_machines FAULTS)
 if(FABOSD_OS STREQUAL "linux")
   fabosd_suite(topo_linux SOURCES linux.c LIBRARIES test_machines)
+  fabosd_suite(topo_container SOURCES container.c LIBRARIES test_machines test_machine)
 endif()
 
 # These run hwloc-calc, which only the build host has.

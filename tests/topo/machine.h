@@ -1,6 +1,6 @@
 /* Made-up machines, written as hwloc XML, and checks that the topology tests share. */
-#ifndef TEST_MACHINE_H
-#define TEST_MACHINE_H
+#ifndef TEST_TOPO_MACHINE_H
+#define TEST_TOPO_MACHINE_H
 
 #include "support/test.h"
 

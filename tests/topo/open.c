@@ -1,6 +1,7 @@
 /* Opening topologies, and what they tell. */
 #include "topo/machine.h"
 
+#include <hwloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -127,13 +128,37 @@ TEST(bad_file_is_an_error_with_its_cause)
     check_text_refused("0-3\n", -EINVAL, "not hwloc XML");
     strstr(xml, "\"Core\"")[1] = 'X';
     check_text_refused(xml, -EINVAL, "is damaged");
-    strstr(xml, "\"2.0\"")[1] = '3';
-    check_text_refused(xml, -ENOTSUP, "too new: it has XML version 3");
-    strstr(xml, "\"3.0\"")[1] = '2';
+    strstr(xml, "\"2.0\"")[1] = '4';
+    check_text_refused(xml, -ENOTSUP, "too new: it has XML version 4");
+    strstr(xml, "\"4.0\"")[1] = '2';
     for (size_t length = strlen(xml) - 2; length > 0; length = length * 2 / 3) {
         xml[length] = '\0';
         check_text_refused(xml, -EINVAL, "cut short");
     }
+    free(xml);
+}
+
+TEST(xml_of_version_3_loads_if_hwloc_reads_it)
+{
+    char *xml = machine_xml(&sparse_machine);
+    strstr(xml, "\"2.0\"")[1] = '3';
+    char path[PATH_SIZE];
+    write_temporary(path, xml);
+    hwloc_topology_t hwloc;
+    CHECK_OK(hwloc_topology_init(&hwloc));
+    const bool reads = hwloc_topology_set_xml(hwloc, path) == 0 && hwloc_topology_load(hwloc) == 0;
+    hwloc_topology_destroy(hwloc);
+    CHECK_OK(unlink(path));
+    CHECK(reads || HWLOC_API_VERSION < 0x00020b00);
+
+    struct fabosd_topo *topo = NULL;
+    if (reads) {
+        CHECK_OK(open_text(&topo, xml, NULL));
+        CHECK_STR(numbers(topo, FABOSD_TOPO_NODE, NULL), "0-2,33-34");
+    } else {
+        check_text_refused(xml, -ENOTSUP, "too new: it has XML version 3");
+    }
+    fabosd_topo_close(topo);
     free(xml);
 }
 
