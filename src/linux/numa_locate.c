@@ -3,6 +3,7 @@
 #include "linux/numa.h"
 #include "linux/threads.h"
 
+#include <fcntl.h>
 #include <numaif.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +22,58 @@ static void add(struct fabosd_mem_usage *usage, long node, uint64_t bytes)
     }
 }
 
+/* Reads whether the process has each of the pages mapped, which is the top bit of its entry. */
+static int read_page_table(uint64_t entries[BATCH], uintptr_t first, size_t count, size_t page)
+{
+    int fd;
+    do {
+        fd = fabosd__check(open("/proc/thread-self/pagemap", O_RDONLY | O_CLOEXEC));
+    } while (fd == -EINTR);
+    if (fd < 0)
+        return fd;
+    int rc;
+    do {
+        rc = fabosd__check((int)pread(fd, entries, count * sizeof *entries,
+                                      (off_t)(first / page * sizeof *entries)));
+    } while (rc == -EINTR);
+    (void)close(fd);
+    return rc < 0 ? rc : 0;
+}
+
+/* NUMA balancing marks pages to learn who uses them, and move_pages() of Linux 6.1 takes a marked
+ * page for absent. Asking get_mempolicy() lifts the mark, as a use would. The kernel would also
+ * move the page closer then, unless the thread has a policy of its own. */
+static int find_marked_pages(int nodes[BATCH], void *pages[BATCH], size_t count, size_t page)
+{
+    uint64_t entries[BATCH] = {0};
+    int mode = MPOL_DEFAULT;
+    int rc = read_page_table(entries, (uintptr_t)pages[0], count, page);
+    if (rc == 0)
+        rc = fabosd__check((int)get_mempolicy(&mode, NULL, 0, NULL, 0));
+    if (rc == 0 && mode == MPOL_DEFAULT)
+        rc = fabosd__check((int)set_mempolicy(MPOL_PREFERRED, NULL, 0));
+    if (rc != 0)
+        return fabosd__is_shortage(rc) ? rc : 0;
+
+    for (size_t i = 0; i < count; i++) {
+        if (nodes[i] < 0 && entries[i] >> 63)
+            (void)get_mempolicy(&nodes[i], NULL, 0, pages[i], MPOL_F_NODE | MPOL_F_ADDR);
+    }
+    if (mode == MPOL_DEFAULT)
+        (void)set_mempolicy(MPOL_DEFAULT, NULL, 0);
+    /* Only this call leaves out the shared page of zeros. */
+    return fabosd__check((int)move_pages(0, count, pages, NULL, nodes, 0));
+}
+
+static bool misses_any(const int nodes[BATCH], const unsigned char resident[BATCH], size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (nodes[i] < 0 && (resident[i] & 1))
+            return true;
+    }
+    return false;
+}
+
 /* Finds the node of each page, or a negative number for one that is not there. */
 static int find_nodes(int nodes[BATCH], uintptr_t first, size_t count, size_t page)
 {
@@ -33,6 +86,8 @@ static int find_nodes(int nodes[BATCH], uintptr_t first, size_t count, size_t pa
     if (mincore(pages[0], count * page, resident) != 0)
         return errno == ENOMEM ? -EFAULT : fabosd__errno();
     int rc = move_pages(0, count, pages, NULL, nodes, 0) == 0 ? 0 : fabosd__errno();
+    if (rc == 0 && misses_any(nodes, resident, count))
+        return find_marked_pages(nodes, pages, count, page);
     if (!fabosd__numa_is_absent(&rc))
         return rc;
     for (size_t i = 0; i < count; i++)

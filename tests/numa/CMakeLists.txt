@@ -7,7 +7,8 @@ fabosd_suite(numa SOURCES policy.c LIBRARIES fabosd-topo)
 
 if(FABOSD_OS STREQUAL "linux")
   find_package(Numa REQUIRED)
-  fabosd_suite(numa_linux SOURCES linux.c nodes.c LIBRARIES test_machine fabosd-topo Numa::Numa)
+  fabosd_suite(numa_linux SOURCES balancing.c linux.c nodes.c
+    LIBRARIES test_machine fabosd-topo Numa::Numa)
 
   fabosd_suite(numa_mock SOURCES mock.c LIBRARIES fabosd-topo Numa::Numa)
   foreach(call get_mempolicy set_mempolicy mbind move_pages fabosd_file_load fabosd_file_read_cpuset)
