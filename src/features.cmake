@@ -38,6 +38,7 @@ fabosd_feature(memmon-hooks PART hooks)
 
 # core/wire/sys.h
 fabosd_feature(link-speed OTHERWISE none/link_speed.c)
+fabosd_feature(address-labels OTHERWISE none/address_labels.c)
 
 # topo/numa_sys.h and topo/facts.h
 fabosd_feature(numa-policies PART topo OTHERWISE none/numa.c)

@@ -7,8 +7,9 @@
  *
  * The limit of a binding is the set of allowed CPUs: those that are online and in the target's
  * cpuset (its cgroup on Linux). The inherited binding is no limit, so isolated CPUs can be had.
- * Linux reveals the allowed set only by trial, so the target is unbound for an instant whenever
- * that set is needed. Do not rebind one thread from two places at once. */
+ * On Linux that set is read from the cgroup's files. Only where they cannot be read is it found by
+ * trial: the target is then unbound for an instant, and if it was bound to all of its cpuset, it
+ * will grow with that. Do not rebind one thread from two places at once. */
 
 enum fabosd_bind_flag {
     FABOSD_BIND_BEST_EFFORT = 1 << 0 /* drop the CPUs that cannot be had; one must remain */

@@ -12,7 +12,8 @@
  * went. Only a stream takes fewer than `size`: the descriptors have then gone, so send the rest
  * without them. After a failure nothing went. Never raises SIGPIPE.
  * Errors: -EINVAL for a count below 0 or above FABOSD_FDS_MAX; -EBADF; -EAFNOSUPPORT for
- * descriptors on another kind of socket; -EPIPE if the other end is closed. */
+ * descriptors on another kind of socket; -EPIPE if the other end is closed; -EAGAIN, at once, while
+ * the user has more descriptors sent and not yet received than Linux's RLIMIT_NOFILE. */
 ssize_t fabosd_fds_send(int sock, const void *data, size_t size, const int *fds /* or NULL */,
                         int count, int64_t timeout_ns);
 

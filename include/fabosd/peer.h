@@ -10,11 +10,14 @@ struct fabosd_peer;
  * open first and then confirm that its sender lives, for example by its shared memory.
  * Errors: -ESRCH, also for a zombie; -EMFILE; -ENOMEM; -EPERM under a seccomp filter, and on
  * NetBSD for another user's process; -ENOSYS on a generic layer without kqueue (macOS and the BSDs
- * have it) and before Linux 5.3. */
+ * have it), and on Linux with neither pidfd_open(2) nor /proc. */
 int fabosd_peer_open(struct fabosd_peer **out, pid_t pid);
 void fabosd_peer_close(struct fabosd_peer *peer);
 
-/* A descriptor that is readable from the process's death on, reaped or not. Only poll it. */
+/* A descriptor that is readable from the process's death on, reaped or not. Only poll it.
+ * Returns -ENOSYS where Linux has no pidfd_open(2): before 5.3, or under a seccomp filter. The
+ * other calls keep their promises there by reading /proc, which adds microseconds to a copy, and
+ * makes a wait look again at short intervals. */
 int fabosd_peer_fd(const struct fabosd_peer *peer);
 
 /* Returns 0 once the process is dead, else -ETIMEDOUT. Reaps nothing. */

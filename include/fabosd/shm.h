@@ -85,8 +85,8 @@ struct fabosd_shm_info {
  *
  * Errors: -EEXIST; -EACCES if the name belongs to another user; -ENOSPC; -EINVAL for size 0;
  * -EOVERFLOW; -ENOMEM, also past a memory cgroup's limit, or past RLIMIT_MEMLOCK after mlockall(2);
- * -EFBIG past RLIMIT_FSIZE. Apart from a stale segment, a failure removes nothing that the call did
- * not make. */
+ * -EFBIG past RLIMIT_FSIZE; -EAGAIN if required huge pages could not be made just now. Apart from a
+ * stale segment, a failure removes nothing that the call did not make. */
 int fabosd_shm_create(struct fabosd_shm **out, const char *name /* or NULL */, size_t size,
                       const struct fabosd_shm_opts *opts);
 

@@ -60,6 +60,39 @@ struct fabosd__io_event {
 /* <linux/mempolicy.h> */
 #define FABOSD__MPOL_PREFERRED_MANY 5 /* Linux 5.15 */
 
+/* <linux/netlink.h> */
+#define FABOSD__NETLINK_ROUTE 0
+#define FABOSD__NLM_F_REQUEST 0x1
+#define FABOSD__NLM_F_DUMP    0x300
+#define FABOSD__NLMSG_DONE    3
+
+struct fabosd__nlmsghdr {
+    uint32_t nlmsg_len;
+    uint16_t nlmsg_type;
+    uint16_t nlmsg_flags;
+    uint32_t nlmsg_seq;
+    uint32_t nlmsg_pid;
+};
+
+/* <linux/rtnetlink.h> */
+#define FABOSD__RTM_NEWADDR 20
+#define FABOSD__RTM_GETADDR 22
+#define FABOSD__IFA_LOCAL   2
+#define FABOSD__IFA_LABEL   3
+
+struct fabosd__rtattr {
+    uint16_t rta_len;
+    uint16_t rta_type;
+};
+
+struct fabosd__ifaddrmsg {
+    uint8_t ifa_family;
+    uint8_t ifa_prefixlen;
+    uint8_t ifa_flags;
+    uint8_t ifa_scope;
+    uint32_t ifa_index;
+};
+
 /* <linux/sockios.h> */
 #define FABOSD__SIOCETHTOOL 0x8946
 

@@ -1,9 +1,11 @@
 /* Thread affinity through sched_setaffinity(2). */
 #include "core/base/util.h"
 #include "core/bind/sys.h"
+#include "linux/cpuset_cgroup.h"
 
 #include <limits.h>
 #include <sched.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -40,19 +42,14 @@ int fabosd__affinity_set(pid_t tid, const struct fabosd_cpuset *cpus)
     return 0;
 }
 
-/* The cgroup's files may be of either version, elsewhere or not mounted, so the kernel is asked by
- * trial. Widening never moves a thread off the CPU that it is on. */
-int fabosd__affinity_limit(struct fabosd_cpuset *out, pid_t tid)
+/* Widening never moves a thread off the CPU that it is on. */
+static int limit_by_trial(struct fabosd_cpuset *out, pid_t tid, const struct fabosd_cpuset *old)
 {
-    struct fabosd_cpuset old;
     struct fabosd_cpuset limit;
     memset(&limit, 0xff, sizeof limit);
-    int rc = fabosd__affinity_get(&old, tid);
-    if (rc != 0)
-        return rc;
-    rc = fabosd__affinity_set(tid, &limit);
+    int rc = fabosd__affinity_set(tid, &limit);
     if (rc == -ENXIO) { /* a kernel thread that cannot be moved at all */
-        *out = old;
+        *out = *old;
         return 0;
     }
     if (rc != 0)
@@ -60,12 +57,37 @@ int fabosd__affinity_limit(struct fabosd_cpuset *out, pid_t tid)
     rc = fabosd__affinity_get(&limit, tid);
     /* Restoring the same set would still pin the thread to it if the cpuset grew later. */
     const int restored =
-        rc == 0 && fabosd_cpuset_equal(&limit, &old) ? 0 : fabosd__affinity_set(tid, &old);
+        rc == 0 && fabosd_cpuset_equal(&limit, old) ? 0 : fabosd__affinity_set(tid, old);
     if (rc == 0 && restored != -ENXIO) /* else the cpuset has just lost all of the old CPUs */
         rc = restored;
     if (rc == 0)
         *out = limit;
     return rc;
+}
+
+/* Many of these cannot be moved, whatever their cpuset says. Only they run no program. */
+static bool is_kernel_thread(pid_t tid)
+{
+    char path[32];
+    char byte;
+    (void)snprintf(path, sizeof path, "/proc/%d/exe", tid);
+    return tid != 0 && readlink(path, &byte, 1) < 0 && errno == ENOENT;
+}
+
+/* From Linux 6.2 on, the kernel remembers what a thread last asked for, and applies it again when
+ * the cpuset changes. That request cannot be read, and so a trial destroys it. */
+int fabosd__affinity_limit(struct fabosd_cpuset *out, pid_t tid)
+{
+    struct fabosd_cpuset limit;
+    struct fabosd_cpuset old;
+    const int found = is_kernel_thread(tid) ? -ENOENT : fabosd__cpuset_cgroup_cpus(&limit, tid);
+    const int rc = fabosd__affinity_get(&old, tid);
+    if (rc != 0)
+        return rc;
+    if (found != 0 || !fabosd_cpuset_is_subset(&old, &limit))
+        return limit_by_trial(out, tid, &old);
+    *out = limit;
+    return 0;
 }
 
 int fabosd__online_cpus(struct fabosd_cpuset *out)

@@ -1,7 +1,7 @@
 # What the Linux layer can do. ../features.cmake lists the features.
 fabosd_provide(eventfd unix/wakeup_eventfd.c)
 
-fabosd_provide(binding linux/affinity.c linux/threads.c linux/dir.c)
+fabosd_provide(binding linux/affinity.c linux/cpuset_cgroup.c linux/threads.c linux/dir.c)
 fabosd_provide(thread-listing linux/thread_facts.c linux/thread_stat.c linux/threads.c linux/dir.c)
 fabosd_provide(thread-naming linux/thread_name.c)
 fabosd_provide(thread-starts linux/thread_busy.c linux/thread_stat.c)
@@ -19,7 +19,7 @@ fabosd_provide(pollset-epoll linux/epoll.c linux/doorbell.c linux/doorbell_rings
 fabosd_provide(pollset-spin linux/doorbell.c linux/doorbell_rings.c)
 
 fabosd_provide(peer-watching linux/process_watch.c)
-fabosd_provide(peer-copying linux/process_copy.c)
+fabosd_provide(peer-copying linux/process_copy.c linux/process_hold.c linux/threads.c linux/dir.c)
 fabosd_provide(abstract-sockets linux/listener_name.c)
 
 fabosd_provide(memmon-uffd linux/uffd.c linux/uffd_reader.c linux/uffd_watch.c linux/uffd_held.c
@@ -27,6 +27,7 @@ fabosd_provide(memmon-uffd linux/uffd.c linux/uffd_reader.c linux/uffd_watch.c l
 fabosd_provide(memmon-hooks hooks/linux.c hooks/brk.c)
 
 fabosd_provide(link-speed linux/link_speed.c)
+fabosd_provide(address-labels linux/address_labels.c)
 
 set(FABOSD_TOPO_PACKAGES Numa)
 fabosd_provide(numa-policies linux/numa.c)

@@ -90,7 +90,7 @@ int fabosd__reserved_page_size(size_t *size)
     return 0;
 }
 
-/* One entry of /proc/self/smaps. */
+/* One entry of "smaps". That of /proc/self is empty once the main thread has ended. */
 struct mapping {
     uint64_t page_size, resident, resident_huge;
 };
@@ -125,7 +125,7 @@ static int find_mapping(struct mapping *out, FILE *smaps, uintptr_t addr)
 
 int fabosd__page_size_of(size_t *out, const void *addr)
 {
-    FILE *smaps = fopen("/proc/self/smaps", "re");
+    FILE *smaps = fopen("/proc/thread-self/smaps", "re");
     if (smaps == NULL)
         return fabosd__errno();
     struct mapping mapping = {0};

@@ -11,8 +11,7 @@ struct ids {
     size_t count, capacity;
 };
 
-/* The numbers in a /proc of another PID namespace would name the wrong threads. */
-static int check_proc(void)
+int fabosd__check_proc(void)
 {
     char self[16] = "";
     if (readlink("/proc/self", self, sizeof self - 1) < 0 && errno != ENOENT && errno != EINVAL)
@@ -40,7 +39,7 @@ static int add_id(void *arg, int dir_fd, const char *name)
 
 int fabosd__thread_ids(pid_t **out, pid_t pid)
 {
-    int rc = check_proc();
+    int rc = fabosd__check_proc();
     if (rc != 0)
         return rc;
     char dir[32];

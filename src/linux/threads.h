@@ -16,6 +16,10 @@ static inline void fabosd__task_dir(char dir[FABOSD__TASK_DIR_SIZE], pid_t pid, 
     (void)snprintf(dir, FABOSD__TASK_DIR_SIZE, "/proc/%d/task/%d", pid != 0 ? pid : getpid(), tid);
 }
 
+/* Returns -ENOTSUP unless /proc is that of the caller's PID namespace. The numbers in another would
+ * name the wrong threads. */
+int fabosd__check_proc(void);
+
 /* Turns the error of a file there into that of its process. */
 static inline int fabosd__proc_error(int rc)
 {

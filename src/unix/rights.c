@@ -59,6 +59,8 @@ static ssize_t transfer(int sock, struct msghdr *message, short event, int64_t t
             return length;
         if (errno == EINTR)
             continue;
+        if (errno == ETOOMANYREFS) /* the user has too many descriptors on their way */
+            return -EAGAIN;
         if (errno != EAGAIN)
             return fabosd__errno();
         if (seen & (POLLHUP | POLLRDHUP)) /* a datagram socket that was shut down stays ready */

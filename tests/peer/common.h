@@ -17,6 +17,13 @@ struct subject {
 /* Returns once the child has run `prepare` (or NULL). Skips where there are no peers. */
 struct subject subject_start(void (*prepare)(void));
 
+/* Skips if the child's handle has no descriptor to poll. */
+static inline void skip_without_descriptor(const struct subject *subject)
+{
+    if (fabosd_peer_fd(subject->peer) == -ENOSYS)
+        test_skip("needs pidfd_open of Linux 5.3");
+}
+
 /* Kills the child and waits until it is a zombie. */
 void subject_kill(const struct subject *subject);
 

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/mount.h>
 #include <sys/uio.h>
 
 int (*before_transfer)(pid_t *pid, size_t *size);
@@ -149,6 +150,8 @@ static void reuse_an_id(void *arg)
 {
     char last[16];
     (void)arg;
+    enter_mount_namespace(); /* without a pidfd, a handle needs the /proc of its PID namespace */
+    (void)mount("proc", "/proc", "proc", 0, NULL);
     const struct subject first = copy_subject_start(NULL);
     child_kill(first.pid);
     (void)snprintf(last, sizeof last, "%d", first.pid - 1);

@@ -3,6 +3,7 @@
 #include "peer/common.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 TEST(interrupted_and_spurious_transfers_are_repeated)
 {
@@ -19,11 +20,19 @@ TEST(interrupted_and_spurious_transfers_are_repeated)
     CHECK_EQ(fault_stop(), 4);
 }
 
+/* Without a pidfd, a look at a process is a read. */
+static int fail_each_look(const char *call, const char *path)
+{
+    (void)path;
+    return strcmp(call, "poll") == 0 || strcmp(call, "pread") == 0 ? ENOMEM : 0;
+}
+
 TEST(failed_wait_is_not_taken_for_a_timeout_or_a_death)
 {
     fault_fail("poll", 0, -1, ENOMEM);
     CHECK_EQ(receive_and_close(pair_open(SOCK_STREAM), 8, 1, FABOSD_FOREVER), -ENOMEM);
     struct fabosd_peer *peer = NULL;
+    fault_set_hook(fail_each_look);
     const int before = count_open_fds();
     CHECK_EQ(fabosd_peer_open(&peer, getpid()), layer_has("peer-watching") ? -ENOMEM : -ENOSYS);
     CHECK_EQ(count_open_fds(), before);
@@ -34,7 +43,7 @@ TEST(interrupted_look_still_sees_a_death)
 {
     const struct subject subject = subject_start(NULL);
     subject_kill(&subject);
-    fault_fail("poll", 0, 2, EINTR);
+    fault_fail(fabosd_peer_fd(subject.peer) >= 0 ? "poll" : "pread", 0, 2, EINTR);
     CHECK_OK(fabosd_peer_wait(subject.peer, 0));
     CHECK_EQ(fault_stop(), 3);
     subject_finish(&subject);

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 
 TEST(full_descriptor_table_is_emfile_and_keeps_none)
 {
@@ -109,4 +111,61 @@ static void configure_own_loopback(void *arg)
 TEST(interface_that_is_down_is_listed_and_owns_its_aliases)
 {
     child_finish(child_start(configure_own_loopback, NULL));
+}
+
+static void add_labelled_address(const char *address, const char *label)
+{
+    const pid_t child = fork();
+    if (child == 0) {
+        (void)execlp("ip", "ip", "address", "add", address, "dev", "lo", "label", label, NULL);
+        _exit(127);
+    }
+    int status = 0;
+    CHECK_EQ(waitpid(child, &status, 0), child);
+    if (WEXITSTATUS(status) == 127)
+        test_skip("needs the program ip");
+    CHECK_EQ(status, 0);
+}
+
+static void label_addresses(void *arg)
+{
+    static const char *const labels[] = {"lo", "lo:two", "lofloat", "lofloat", "lo_ten_letters"};
+    (void)arg;
+    if (unshare(CLONE_NEWNET) != 0)
+        test_skip("needs the right to make a network namespace");
+    for (size_t i = 0; i < COUNT(labels); i++) {
+        char address[32];
+        (void)snprintf(address, sizeof address, "192.0.2.%zu/32", i + 1);
+        add_labelled_address(address, labels[i]);
+    }
+    const struct fabosd_netif *lo = loopback();
+    CHECK_STR(lo->name, "lo");
+    CHECK_EQ(lo->address_count, COUNT(labels));
+    for (size_t i = 0; i < COUNT(labels); i++)
+        CHECK_EQ(lo->addresses[i].bytes[3], i + 1);
+}
+
+TEST(address_stays_with_its_interface_whatever_its_label)
+{
+    child_finish(child_start(label_addresses, NULL));
+}
+
+static void send_past_the_limit(void *arg)
+{
+    const struct pair pair = pair_open(SOCK_SEQPACKET);
+    const int fds[FABOSD_FDS_MAX] = {0};
+    (void)arg;
+    if (geteuid() == 0 && setuid(54321) != 0) /* root has no such limit */
+        test_skip("needs the right to become another user");
+    CHECK_OK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){64, 64}));
+    ssize_t rc = 1;
+    for (int i = 0; i < 8 && rc == 1; i++)
+        rc = fabosd_fds_send(pair.from, "x", 1, fds, FABOSD_FDS_MAX, FABOSD_FOREVER);
+    CHECK_EQ(rc, -EAGAIN);
+    CHECK_EQ(fabosd_fds_send(pair.from, "x", 1, NULL, 0, 0), 1);
+}
+
+TEST(too_many_descriptors_on_their_way_is_eagain)
+{
+    child_finish(child_start(send_past_the_limit, NULL));
 }

@@ -23,6 +23,7 @@ TEST(death_is_reported_to_a_pollset_and_stays_so)
     const struct subject subject = subject_start(NULL);
     struct fabosd_pollset *set = NULL;
     struct fabosd_event event;
+    skip_without_descriptor(&subject);
     CHECK_OK(fabosd_pollset_open(&set, NULL));
     CHECK_OK(fabosd_pollset_add(set, fabosd_peer_fd(subject.peer), FABOSD_IN, NULL));
     CHECK_EQ(fabosd_pollset_wait(set, &event, 1, 0), 0);
@@ -78,6 +79,7 @@ static void close_inherited(void *peer)
 TEST(forked_childs_close_harms_neither_process)
 {
     const struct subject subject = subject_start(NULL);
+    skip_without_descriptor(&subject);
     child_finish(child_start(close_inherited, subject.peer));
     CHECK_EQ(fabosd_peer_wait(subject.peer, 0), -ETIMEDOUT);
     CHECK_OK(kill(subject.pid, SIGKILL));

@@ -209,7 +209,8 @@ TEST(prefaulting_keeps_what_an_attacher_wrote)
 
 TEST(huge_pages_that_cannot_be_made_fail_require_and_not_prefer)
 {
-    static const int errors[][2] = {{EINVAL, -ENOTSUP}, {ENOMEM, -ENOMEM}, {EAGAIN, -EAGAIN}};
+    static const int errors[][2] = {
+        {EINVAL, -ENOTSUP}, {ENOMEM, -ENOMEM}, {EBUSY, -ENOMEM}, {EAGAIN, -EAGAIN}};
     const size_t size = need_huge_size();
     for (size_t i = 0; i < COUNT(errors); i++) {
         struct fabosd_shm *shm = NULL;

@@ -5,7 +5,11 @@ list(TRANSFORM layer PREPEND LAYER_)
 set_property(SOURCE layer.c PROPERTY COMPILE_DEFINITIONS ${layer})
 fabosd_target(test_main)
 target_include_directories(test_main PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(test_main PUBLIC fabosd CUnit::CUnit)
+target_link_libraries(test_main PUBLIC fabosd CUnit::CUnit ${CMAKE_DL_LIBS})
+fabosd_has_symbol(FABOSD_SHM_OPEN_IN_LIBC shm_open sys/mman.h)
+if(NOT FABOSD_SHM_OPEN_IN_LIBC) # as before glibc 2.34
+  target_link_libraries(test_main PUBLIC rt)
+endif()
 
 # fabosd_wrap(<target> <file>...): compiles files of wrappers (see wrap.h), and has the target and
 # whatever links it call them.
@@ -37,7 +41,7 @@ if(FABOSD_OS STREQUAL "linux")
   target_include_directories(test_fake_cpus PUBLIC ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(test_fake_cpus PUBLIC fabosd)
   target_link_options(test_fake_cpus INTERFACE
-    "LINKER:--wrap=sched_getaffinity,--wrap=sched_setaffinity")
+    "LINKER:--wrap=sched_getaffinity,--wrap=sched_setaffinity,--wrap=fabosd__cpuset_cgroup_cpus")
 endif()
 
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")

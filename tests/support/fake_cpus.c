@@ -162,4 +162,11 @@ int __wrap_sched_setaffinity(pid_t tid, size_t size, const cpu_set_t *mask)
     return exists(tid) ? result_of(set_mask(tid, size, (const unsigned long *)mask)) : -1;
 }
 
+/* The model has no cgroup files, so the library asks it by trial. */
+int __real_fabosd__cpuset_cgroup_cpus(struct fabosd_cpuset *out, pid_t tid);
+int __wrap_fabosd__cpuset_cgroup_cpus(struct fabosd_cpuset *out, pid_t tid)
+{
+    return started ? -ENOENT : __real_fabosd__cpuset_cgroup_cpus(out, tid);
+}
+
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl*) */

@@ -50,7 +50,8 @@ int fabosd__bind_one(struct fabosd_bind_report *report, pid_t tid, const struct 
     struct fabosd_cpuset got = {0};
     fabosd_cpuset_and(&wanted, cpus, &allowed);
     rc = fabosd__affinity_set(tid, &wanted);
-    if (rc == 0)
+    const bool changed = rc == 0;
+    if (changed)
         rc = fabosd__affinity_get(&got, tid);
     else if (rc != -ENXIO)
         return rc;
@@ -64,7 +65,7 @@ int fabosd__bind_one(struct fabosd_bind_report *report, pid_t tid, const struct 
     }
     if (rc == 0)
         fabosd_cpuset_or(&report->effective, &report->effective, &got);
-    else
+    else if (changed)
         (void)fabosd__affinity_set(tid, old);
     return rc;
 }

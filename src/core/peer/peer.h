@@ -8,6 +8,7 @@ struct fabosd_peer {
     pid_t pid;
     pid_t opener;
     int fd;
+    bool held; /* `fd` is from fabosd__process_hold(), and not from fabosd__process_watch() */
 };
 
 /* Returns 0 if the process lives, which proves that the id has been its own so far; else -ESRCH. */

@@ -6,11 +6,19 @@
 #include <net/if.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct entry {
     const struct ifaddrs *source;
     unsigned index;
     size_t position; /* keeps a link ahead of its addresses, and those in the OS's order */
+    bool labelled;   /* its name may be a label, and need not be the interface's */
+};
+
+struct entries {
+    struct entry *all;
+    size_t count;
+    size_t next; /* where the next label is likely to match */
 };
 
 static int by_index(const void *a, const void *b)
@@ -22,20 +30,43 @@ static int by_index(const void *a, const void *b)
     return (left->position > right->position) - (left->position < right->position);
 }
 
-/* Returns how many entries belong to an interface that still exists. Going by the index unites an
- * alias such as "eth0:1" with its interface. */
-static int sort_entries(struct entry *entries, const struct ifaddrs *all)
+static void take_label(void *arg, const char *label, struct in_addr address, unsigned index)
 {
-    size_t count = 0;
-    for (const struct ifaddrs *source = all; source != NULL; source = source->ifa_next) {
-        entries[count] = (struct entry){source, if_nametoindex(source->ifa_name), count};
-        if (entries[count].index != 0)
-            count++;
+    struct entries *entries = arg;
+    for (size_t i = 0; i < entries->count; i++) {
+        struct entry *entry = &entries->all[(entries->next + i) % entries->count];
+        struct fabosd_netif_address own;
+        if (!entry->labelled && fabosd__netif_address(&own, entry->source) &&
+            own.family == AF_INET && memcmp(own.bytes, &address, sizeof address) == 0 &&
+            strcmp(entry->source->ifa_name, label) == 0) {
+            entry->index = index;
+            entry->labelled = true;
+            entries->next = entry->position + 1;
+            return;
+        }
+    }
+}
+
+/* Returns how many entries belong to an interface that still exists. */
+static int sort_entries(struct entry *entries, const struct ifaddrs *source, size_t count)
+{
+    for (size_t i = 0; i < count; i++, source = source->ifa_next)
+        entries[i] = (struct entry){.source = source, .position = i};
+    const int rc = fabosd__each_address_label(take_label, &(struct entries){entries, count, 0});
+    if (rc != 0)
+        return rc;
+
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!entries[i].labelled)
+            entries[i].index = if_nametoindex(entries[i].source->ifa_name);
+        if (entries[i].index != 0)
+            entries[kept++] = entries[i];
         else if (errno != ENODEV && errno != ENXIO)
             return fabosd__errno();
     }
-    qsort(entries, count, sizeof *entries, by_index);
-    return (int)count;
+    qsort(entries, kept, sizeof *entries, by_index);
+    return (int)kept;
 }
 
 static int take_link(struct fabosd_netif *out, const struct entry *entry)
@@ -62,6 +93,8 @@ static int describe(struct fabosd_netif **out, const struct entry *entries, size
     int last = -1;
     for (size_t i = 0; i < count; i++) {
         if (last < 0 || entries[i].index != list[last].index) {
+            if (entries[i].labelled) /* its interface has gone */
+                continue;
             list[++last].addresses = address;
             const int rc = take_link(&list[last], &entries[i]);
             if (rc != 0) {
@@ -91,7 +124,7 @@ int fabosd_netif_list(struct fabosd_netif **out)
     for (const struct ifaddrs *source = all; source != NULL; source = source->ifa_next)
         count++;
     struct entry *entries = calloc(count + 1, sizeof *entries);
-    rc = entries != NULL ? sort_entries(entries, all) : -ENOMEM;
+    rc = entries != NULL ? sort_entries(entries, all, count) : -ENOMEM;
     if (rc >= 0)
         rc = describe(out, entries, (size_t)rc);
     free(entries);

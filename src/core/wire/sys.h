@@ -12,6 +12,14 @@ struct ifaddrs;
  * speed is unknown, it returns 0 and leaves `out` alone. */
 int fabosd__link_speed(int64_t *out, const struct ifaddrs *link);
 
+/* ---- Feature "address-labels" ---- */
+
+/* An IPv4 address may have any label, which getifaddrs(3) gives in place of its interface's name.
+ * This calls `visit` for each such address, in the same order, with the index of its interface. */
+typedef void fabosd__label_visit(void *arg, const char *label, struct in_addr address,
+                                 unsigned index);
+int fabosd__each_address_label(fabosd__label_visit *visit, void *arg);
+
 /* ---- The same on every layer ---- */
 
 /* Copies the IP address out of an entry of getifaddrs(3). Returns false if the entry has none. */
