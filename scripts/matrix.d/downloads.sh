@@ -104,6 +104,24 @@ sysroot() {
         libjansson{4,-dev} libnuma{1,-dev} libudev1
 }
 
+# conda_environment NAME PACKAGE...: prints the folder of an environment with these packages of
+# conda-forge. It cannot go through cached(), because an environment does not survive a move.
+conda_environment() {
+    local name=$1 prefix
+    shift
+    prefix=$cache/$name-$(cksum <<<"$*" | cut -d' ' -f1)
+    if [[ ! -e $prefix/complete ]]; then
+        command -v micromamba >/dev/null ||
+            die "this leg gets $* from conda-forge: install micromamba first"
+        say "installing from conda-forge in $prefix: $*" >&2
+        rm -rf "$prefix"
+        micromamba create --quiet --yes --prefix "$prefix" --override-channels \
+            --channel conda-forge "$@" >&2
+        touch "$prefix/complete"
+    fi
+    echo "$prefix"
+}
+
 # need_conda PROGRAM VERSION: puts a program that Debian 12 lacks on the PATH.
 need_conda() {
     local program=$1 version=$2 prefix=$cache/$1

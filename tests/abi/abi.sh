@@ -63,12 +63,13 @@ a_wrong_copy_is_caught() {
 }
 
 # These are the signs of a copy: a stand-in for a missing macro, the number of an ioctl or a system
-# call, a hexadecimal constant, and a structure whose size matters.
+# call, a hexadecimal constant, and a structure whose size matters. The ring of AIO is in no header,
+# so its reader checks the ring's own magic number instead.
 no_copy_lies_elsewhere() {
     cd "$sources"
     ! grep -nE -e '^#ifndef |^#if.*!defined|\b_IO[RW]*\(|syscall\([0-9]|(=|#define .*) 0x' \
         -e "_Static_assert\(sizeof|[Tt]he kernel's (ABI|struct|layout)" linux/*.[ch] hooks/linux.c |
-        grep -vE '^linux/abi[.]h:|#ifndef FABOSD_.*_H$|^linux/doorbell_rings'
+        grep -vE '^linux/abi[.]h:|#ifndef FABOSD_.*_H$|^linux/doorbell_rings[.]c:.*RING_MAGIC'
 }
 
 "$check" "$@"

@@ -111,7 +111,7 @@ static int probe_huge_shm(int variant, char detail[DETAIL_SIZE])
     (void)variant;
     const int rc = try_segment(&(struct fabosd_shm_opts){.huge = FABOSD_HUGE_REQUIRE});
     return rc == -ENOTSUP || rc == -ENOSYS
-               ? explain(rc, detail, "this kernel cannot be made to give them")
+               ? explain(rc, detail, "this kernel cannot be made to give them, as Linux 6.1 can")
                : rc;
 }
 
@@ -160,6 +160,28 @@ static int probe_placement(int variant, char detail[DETAIL_SIZE])
                         : rc;
 }
 
+/* It takes two nodes to ask for this. */
+static int probe_preferring(int variant, char detail[DETAIL_SIZE])
+{
+    struct fabosd_cpuset nodes;
+    struct fabosd_mem_policy *policy = NULL;
+    struct fabosd_pages pages = {0};
+    (void)variant;
+    int rc = fabosd_mem_nodes_allowed(&nodes);
+    if (rc == 0 && fabosd_cpuset_count(&nodes) < 2)
+        return explain(-ENOTSUP, detail, "there is only one node");
+    if (rc == 0)
+        rc = fabosd_mem_policy_open(&policy, FABOSD_MEM_PREFER, &nodes, NULL);
+    if (rc == 0)
+        rc = fabosd_pages_map(&pages, 1, &(struct fabosd_pages_opts){.policy = policy});
+    if (rc == 0 && !pages.placed)
+        rc = explain(-ENOTSUP, detail,
+                     "such memory goes unplaced: it is forbidden, or needs Linux 5.15");
+    (void)fabosd_pages_unmap(&pages);
+    fabosd_mem_policy_close(policy);
+    return rc;
+}
+
 static int probe_passing(int variant, char detail[DETAIL_SIZE])
 {
     int ends[2];
@@ -190,6 +212,10 @@ static int try_peer(pid_t pid, bool copying, char detail[DETAIL_SIZE])
         rc = fabosd_peer_probe(peer, &err);
         if (rc != 0)
             explain(rc, detail, err.message);
+    } else if (rc == 0 && fabosd_peer_fd(peer) < 0) {
+        rc =
+            explain(-ENOSYS, detail,
+                    "a descriptor for a peer's death needs pidfd_open of Linux 5.3; waiting works");
     }
     fabosd_peer_close(peer);
     return rc;
@@ -249,7 +275,7 @@ static const char *monitor_obstacle(enum fabosd_memmon_backend backend, int rc)
     const bool hooks = backend == FABOSD_MEMMON_HOOKS;
     switch (rc) {
     case -ENOSYS:
-        return "built in, but the kernel has no userfaultfd for user mode";
+        return "built in, but the kernel has no userfaultfd for user mode, as Linux 5.11 has";
     case -EPERM:
         return "built in, but forbidden, as by a container's seccomp profile";
     case -ENOENT:
@@ -290,6 +316,7 @@ static const struct feature {
     {"topology", probe_topology, false},
     {"devices", probe_topology, true},
     {"numa-policies", probe_placement, 0},
+    {"numa-prefer-several", probe_preferring, 0},
     {"pollset-poll", probe_pollset, FABOSD_POLL_POLL},
     {"pollset-epoll", probe_pollset, FABOSD_POLL_EPOLL},
     {"pollset-kqueue", probe_pollset, FABOSD_POLL_KQUEUE},
