@@ -74,20 +74,28 @@ static bool is_kernel_thread(pid_t tid)
     return tid != 0 && readlink(path, &byte, 1) < 0 && errno == ENOENT;
 }
 
+/* Takes what the cgroup's files say, if that agrees with the binding. Out of line, so that its sets
+ * are not on the stack while those files are read. */
+__attribute__((noinline)) static int confirm_limit(struct fabosd_cpuset *out, pid_t tid,
+                                                   const struct fabosd_cpuset *read /* or NULL */)
+{
+    struct fabosd_cpuset old;
+    const int rc = fabosd__affinity_get(&old, tid);
+    if (rc != 0)
+        return rc;
+    if (read == NULL || !fabosd_cpuset_is_subset(&old, read))
+        return limit_by_trial(out, tid, &old);
+    *out = *read;
+    return 0;
+}
+
 /* From Linux 6.2 on, the kernel remembers what a thread last asked for, and applies it again when
  * the cpuset changes. That request cannot be read, and so a trial destroys it. */
 int fabosd__affinity_limit(struct fabosd_cpuset *out, pid_t tid)
 {
     struct fabosd_cpuset limit;
-    struct fabosd_cpuset old;
-    const int found = is_kernel_thread(tid) ? -ENOENT : fabosd__cpuset_cgroup_cpus(&limit, tid);
-    const int rc = fabosd__affinity_get(&old, tid);
-    if (rc != 0)
-        return rc;
-    if (found != 0 || !fabosd_cpuset_is_subset(&old, &limit))
-        return limit_by_trial(out, tid, &old);
-    *out = limit;
-    return 0;
+    const bool found = !is_kernel_thread(tid) && fabosd__cpuset_cgroup_cpus(&limit, tid) == 0;
+    return confirm_limit(out, tid, found ? &limit : NULL);
 }
 
 int fabosd__online_cpus(struct fabosd_cpuset *out)
