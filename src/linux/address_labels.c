@@ -47,7 +47,7 @@ static void take_address(const char *bytes, size_t size, fabosd__label_visit *vi
 static int take_datagram(int sock, fabosd__label_visit *visit, void *arg)
 {
     char bytes[DATAGRAM_SIZE];
-    const ssize_t got = recvfrom(sock, bytes, sizeof bytes, 0, NULL, NULL);
+    const ssize_t got = read(sock, bytes, sizeof bytes);
     if (got < 0)
         return errno == EINTR ? 1 : fabosd__errno();
     struct fabosd__nlmsghdr header;
@@ -75,7 +75,7 @@ int fabosd__each_address_label(fabosd__label_visit *visit, void *arg)
         return fabosd__errno();
     int rc;
     do {
-        rc = fabosd__check((int)sendto(sock, &request, sizeof request, 0, NULL, 0));
+        rc = fabosd__check((int)write(sock, &request, sizeof request));
     } while (rc == -EINTR);
     while (rc > 0)
         rc = take_datagram(sock, visit, arg);
