@@ -58,6 +58,7 @@ static __attribute__((noinline)) void paint_stack(size_t bound)
 {
     unsigned char below[TOPO_BOUND + WATCHED];
     painted = (uintptr_t)memset(below + TOPO_BOUND - bound, PAINT, WATCHED);
+    /* NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): the dead frame is what gets read */
     __asm__ volatile("" : : "r"(below) : "memory"); /* keeps the paint from being optimised away */
 }
 

@@ -8,6 +8,25 @@
 
 #define RIVAL_GRACE_NS FABOSD_MSEC(5000)
 
+/* Whether the segment that gave this error may go away, or still become usable. */
+static bool is_worth_waiting(int rc, const struct fabosd__shm_facts *facts)
+{
+    /* Another user's stale segment is there to stay. */
+    if (rc == -EOWNERDEAD)
+        return facts->info.uid == geteuid();
+    return rc == -ENOENT || (rc == -ERANGE && facts->info.state == FABOSD_SHM_FOREIGN);
+}
+
+static bool is_being_built(const struct fabosd__shm_facts *facts)
+{
+    return facts->building && facts->info.state == FABOSD_SHM_UNFINISHED;
+}
+
+static bool is_on_hold(const struct fabosd__shm_facts *facts)
+{
+    return !facts->building && facts->info.state == FABOSD_SHM_UNFINISHED;
+}
+
 int fabosd_shm_open(struct fabosd_shm **out, const char *name, size_t size,
                     const struct fabosd_shm_opts *opts, bool *created)
 {
@@ -30,24 +49,20 @@ int fabosd_shm_open(struct fabosd_shm **out, const char *name, size_t size,
     for (;;) {
         /* While a rival is at work, trying to create as well would only take its CPU time. */
         const uint64_t held_before = facts.held;
-        rc = facts.building ? -EEXIST : fabosd_shm_create(out, path, size, &creating);
+        rc = is_being_built(&facts) ? -EEXIST : fabosd_shm_create(out, path, size, &creating);
         const bool exists = rc == -EEXIST;
         if (exists)
             rc = fabosd__shm_try_attach(out, &facts, path, &attaching);
         if (rc == 0 && created != NULL)
             *created = !exists;
 
-        /* Another user's stale segment is there to stay. */
-        const bool reclaimable = rc == -EOWNERDEAD && facts.info.uid == geteuid();
-        const bool may_grow = rc == -ERANGE && facts.info.state == FABOSD_SHM_FOREIGN;
-        if (!exists || (rc != -ENOENT && !reclaimable && !may_grow))
+        if (!exists || !is_worth_waiting(rc, &facts))
             return rc;
         /* A rival that is taking memory is not stuck, however large its segment. */
         if (facts.held != held_before && held_before != 0)
             grace = fabosd__deadline(RIVAL_GRACE_NS);
-        facts.building = facts.building && !reclaimable;
-        const bool on_hold = facts.info.state == FABOSD_SHM_UNFINISHED && !facts.building;
-        backoff.deadline = on_hold || may_grow || deadline > grace ? deadline : grace;
+        const bool may_grow = rc == -ERANGE;
+        backoff.deadline = is_on_hold(&facts) || may_grow || deadline > grace ? deadline : grace;
         if (!fabosd__backoff(&backoff))
             return may_grow ? rc : -ETIMEDOUT;
     }
