@@ -3,16 +3,21 @@
  * FABOSD_TEST_RACE_SECONDS makes the race longer. */
 #include "pollset/fixture.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <time.h>
+
+enum {
+    LEAD_MAX = 8 /* the bytes by which a writer may be ahead of the waiter */
+};
 
 struct writer {
     struct fabosd_pollset *set; /* NULL in the other process */
     struct pair pair;
-    atomic_int announced;
-    int taken, answered; /* the waiter's */
+    atomic_int announced, taken;
 };
 
 struct race {
@@ -30,7 +35,7 @@ static struct race *race; /* in shared memory */
 static void dawdle(uint64_t *seed)
 {
     const uint32_t delay = random_below(seed, 40000) >> random_below(seed, 4);
-    if (delay % 4 == 0) {
+    if (delay % 32 == 0) {
         (void)nanosleep(&(struct timespec){.tv_nsec = (long)delay}, NULL);
         return;
     }
@@ -46,6 +51,9 @@ static void write_bytes(void *arg)
     uint64_t seed = (uint64_t)pair.near;
     while (!race->over) {
         const uint32_t dice = writer->set != NULL ? random_below(&seed, 4) : 2;
+        const int lead = dice == 0 ? 1 : LEAD_MAX; /* a delete would hide the bytes before it */
+        while (writer->announced - writer->taken >= lead && !race->over)
+            (void)nanosleep(&(struct timespec){.tv_nsec = 1}, NULL);
         if (dice == 0)
             CHECK_OK(fabosd_pollset_del(writer->set, pair.near));
         if (dice == 1)
@@ -59,9 +67,13 @@ static void write_bytes(void *arg)
         if (dice == 0)
             CHECK_OK(fabosd_pollset_add(writer->set, pair.near, FABOSD_IN, writer));
         writer->announced++;
-        CHECK(is_readable(pair.far, PATIENCE));
-        take_byte(pair.far);
     }
+}
+
+static void write_in_process(void *writer)
+{
+    CHECK_OK(prctl(PR_SET_PDEATHSIG, SIGKILL));
+    write_bytes(writer);
 }
 
 static void *write_in_thread(void *writer)
@@ -70,7 +82,7 @@ static void *write_in_thread(void *writer)
     return NULL;
 }
 
-static void wait_once(bool answering)
+static void wait_once(void)
 {
     const int announced[] = {race->writers[0].announced, race->writers[1].announced};
     struct fabosd_event events[4];
@@ -79,28 +91,20 @@ static void wait_once(bool answering)
     for (int i = 0; i < count; i++) {
         if (events[i].fd == race->decoy.near)
             continue;
-        take_byte(events[i].fd);
-        ((struct writer *)events[i].context)->taken++;
+        char bytes[LEAD_MAX];
+        const ssize_t size = read(events[i].fd, bytes, sizeof bytes);
+        CHECK(size > 0);
+        ((struct writer *)events[i].context)->taken += (int)size;
     }
-    for (size_t i = 0; i < COUNT(race->writers); i++) {
-        struct writer *writer = &race->writers[i];
-        CHECK(writer->taken >= announced[i]);
-        if (answering && writer->answered < writer->taken) {
-            put_byte(writer->pair.near);
-            writer->answered++;
-        }
-    }
+    for (size_t i = 0; i < COUNT(race->writers); i++)
+        CHECK(race->writers[i].taken >= announced[i]);
 }
 
-/* The writers are held back at first, so that both often meet the same armed doorbell. */
 static void *work_a_shift(void *unused)
 {
-    const uint32_t lull = random_below(&race->seed, 2 * SPINS_TO_ARM);
-    for (uint32_t i = 0; i < lull; i++)
-        wait_once(false);
-    const int64_t end = fabosd_clock_ns() + random_below(&race->seed, FABOSD_MSEC(1));
+    const int64_t end = fabosd_clock_ns() + random_below(&race->seed, FABOSD_MSEC(10));
     do {
-        wait_once(true);
+        wait_once();
     } while (fabosd_clock_ns() < end);
     return unused;
 }
@@ -133,14 +137,12 @@ static void run_race(uint32_t flags, bool changing)
     race->decoy = open_pair();
     watch(race->set, race->decoy.near, FABOSD_IN);
     writers[1].set = flags & FABOSD_POLLSET_SINGLE_THREADED ? NULL : race->set;
-    const pid_t process = child_start(write_bytes, &writers[0]);
+    const pid_t process = child_start(write_in_process, &writers[0]);
     pthread_t thread;
     CHECK_OK(pthread_create(&thread, NULL, write_in_thread, &writers[1]));
 
     work_shifts(changing);
     race->over = true;
-    put_byte(writers[0].pair.near);
-    put_byte(writers[1].pair.near);
     CHECK_OK(pthread_join(thread, NULL));
     child_finish(process);
     printf("%d bytes from the process, %d from the thread\n", writers[0].taken, writers[1].taken);
