@@ -3,7 +3,6 @@
 #
 #   FABOSD_LAYER_HAS, FABOSD_LAYER_LACKS    lists of features
 #   FABOSD_LAYER_SOURCES_<part>             the layer's files for the part core, topo or hooks
-#   FABOSD_TOPO_PACKAGES                    what libfabosd-topo.a links; a layer may set more
 #   FABOSD_LAYER_{HAS,LACKS,FILES}_TEXT     ",a,b,", in which C and the shell can search for ",a,"
 
 # fabosd_feature(<name> [PART topo|hooks] [NEEDS <feature>...] [OTHERWISE <file>...])
@@ -65,7 +64,6 @@ function(fabosd_load_layer)
   string(JOIN , words ${sources_core} ${sources_topo})
   string(REPLACE ${PROJECT_SOURCE_DIR}/src/ "" words "${words}")
   set(FABOSD_LAYER_FILES_TEXT ",${words}," PARENT_SCOPE)
-  set(FABOSD_TOPO_PACKAGES Hwloc ${FABOSD_TOPO_PACKAGES} PARENT_SCOPE)
 endfunction()
 
 # fabosd_has_symbol(<variable> <symbol> <header>...): a feature check, made as the library is built.

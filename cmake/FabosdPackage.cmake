@@ -40,7 +40,7 @@ if(TARGET fabosd-topo)
   if(Hwloc_VERSION VERSION_LESS oldest)
     set(oldest ${Hwloc_VERSION})
   endif()
-  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libhwloc-dev (>= ${oldest}), libnuma-dev")
+  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libhwloc-dev (>= ${oldest})")
 endif()
 
 # CPack would take every file that lies around. FabosdStage.cmake asks git instead.

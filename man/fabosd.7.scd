@@ -23,8 +23,8 @@ _libfabosd.a_
 	*fabosd::fabosd*, and in pkg-config *fabosd*.
 
 _libfabosd-topo.a_
-	Topologies, selectors, rank plans and NUMA policies. It needs hwloc, and
-	libnuma on Linux. *fabosd::topo*, or *fabosd-topo*.
+	Topologies, selectors, rank plans and NUMA policies. It needs hwloc.
+	*fabosd::topo*, or *fabosd-topo*.
 
 _libfabosd-ofi.a_
 	libfabric's own OS-layer names. *fabosd::ofi*, or *fabosd-ofi*.

@@ -89,13 +89,13 @@ need() {
 }
 
 need_to_build() {
-    need "gcc libc6-dev make cmake libhwloc-dev libnuma-dev libjansson-dev scdoc" \
+    need "gcc libc6-dev make cmake libhwloc-dev libjansson-dev scdoc" \
         "cmake-core hwloc2 jansson scdoc" "cmake hwloc jansson scdoc"
 }
 
 need_to_test() {
     need_to_build
-    need "jq libcunit1-dev ninja-build" "cunit ninja" "cunit ninja"
+    need "jq libcunit1-dev libnuma-dev ninja-build" "cunit ninja" "cunit ninja"
 }
 
 # The peers and tools without which some of the tests labelled "host" skip.

@@ -79,7 +79,7 @@ build_without_packages() {
     sources=$(cached sources unpack_sources cunit jansson)
     libraries=$(cached "libraries-$name" static_libraries "$sources" \
         "$(cksum <"$parts/libraries/CMakeLists.txt")" "$@")
-    may_lack='hwloc|libnuma' build "$name" strict "$@" -DCMAKE_FIND_ROOT_PATH="$libraries"
+    may_lack=hwloc build "$name" strict "$@" -DCMAKE_FIND_ROOT_PATH="$libraries"
 
     headers=$(sysroot amd64)
     headers=$(cached headers headers_only "$headers")

@@ -58,7 +58,16 @@ struct fabosd__io_event {
 #define FABOSD__MADV_COLLAPSE       25 /* Linux 6.1 */
 
 /* <linux/mempolicy.h> */
+#define FABOSD__MPOL_DEFAULT        0
+#define FABOSD__MPOL_PREFERRED      1
+#define FABOSD__MPOL_BIND           2
+#define FABOSD__MPOL_INTERLEAVE     3
 #define FABOSD__MPOL_PREFERRED_MANY 5 /* Linux 5.15 */
+#define FABOSD__MPOL_F_NODE         1
+#define FABOSD__MPOL_F_ADDR         2
+#define FABOSD__MPOL_F_MEMS_ALLOWED 4
+#define FABOSD__MPOL_MF_STRICT      1
+#define FABOSD__MPOL_MF_MOVE        2
 
 /* <linux/netlink.h> */
 #define FABOSD__NETLINK_ROUTE 0

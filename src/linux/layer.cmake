@@ -29,7 +29,6 @@ fabosd_provide(memmon-hooks hooks/linux.c hooks/brk.c)
 fabosd_provide(link-speed linux/link_speed.c)
 fabosd_provide(address-labels linux/address_labels.c)
 
-set(FABOSD_TOPO_PACKAGES Numa)
-fabosd_provide(numa-policies linux/numa.c)
+fabosd_provide(numa-policies linux/numa.c linux/numa_calls.c)
 fabosd_provide(numa-locating linux/numa_locate.c)
 fabosd_provide(topology-facts linux/topo_facts.c)

@@ -2,9 +2,9 @@
 #include "linux/numa.h"
 #include "core/pages/sys.h"
 #include "linux/abi.h"
+#include "linux/numa_calls.h"
 
 #include <limits.h>
-#include <numaif.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,7 +35,7 @@ bool fabosd__numa_is_absent(int *rc)
 static int allowed_by_kernel(struct fabosd_cpuset *out)
 {
     struct mask mask = {{0}};
-    if (get_mempolicy(NULL, mask.longs, MAXNODE, NULL, MPOL_F_MEMS_ALLOWED) != 0)
+    if (fabosd__get_mempolicy(NULL, mask.longs, MAXNODE, NULL, FABOSD__MPOL_F_MEMS_ALLOWED) != 0)
         return fabosd__errno();
     *out = (struct fabosd_cpuset){0};
     for (int node = 0; node < FABOSD_MEM_NODE_MAX; node++) {
@@ -102,8 +102,9 @@ static struct mask mask_of(const struct fabosd_cpuset *nodes)
 static int kernel_mode(enum fabosd_mem_mode mode, const struct fabosd_cpuset *nodes)
 {
     if (mode == FABOSD_MEM_PREFER)
-        return fabosd_cpuset_count(nodes) == 1 ? MPOL_PREFERRED : FABOSD__MPOL_PREFERRED_MANY;
-    return mode == FABOSD_MEM_BIND ? MPOL_BIND : MPOL_INTERLEAVE;
+        return fabosd_cpuset_count(nodes) == 1 ? FABOSD__MPOL_PREFERRED
+                                               : FABOSD__MPOL_PREFERRED_MANY;
+    return mode == FABOSD_MEM_BIND ? FABOSD__MPOL_BIND : FABOSD__MPOL_INTERLEAVE;
 }
 
 static int outcome(long result, int mode)
@@ -118,13 +119,14 @@ int fabosd__numa_set_thread(enum fabosd_mem_mode mode, const struct fabosd_cpuse
 {
     const struct mask mask = mask_of(nodes);
     const int how = kernel_mode(mode, nodes);
-    return outcome(set_mempolicy(how, mask.longs, MAXNODE), how);
+    return outcome(fabosd__set_mempolicy(how, mask.longs, MAXNODE), how);
 }
 
 /* -EIO if pages are left on other nodes. */
 static int bind_range(void *addr, size_t size, int how, const struct mask *mask, unsigned flags)
 {
-    return outcome(mbind(addr, size, how, mask->longs, MAXNODE, flags | MPOL_MF_STRICT), how);
+    return outcome(
+        fabosd__mbind(addr, size, how, mask->longs, MAXNODE, flags | FABOSD__MPOL_MF_STRICT), how);
 }
 
 /* Interleaving takes reserved pages from any node once the pools of its own are empty. */
@@ -133,7 +135,7 @@ static int populate_within(void *addr, size_t size, const struct mask *mask)
     size_t page_size = fabosd_page_size();
     (void)fabosd__page_size_of(&page_size, addr);
     const int rc = fabosd__reserved_populate(addr, size, page_size);
-    return rc != 0 ? rc : bind_range(addr, size, MPOL_INTERLEAVE, mask, 0);
+    return rc != 0 ? rc : bind_range(addr, size, FABOSD__MPOL_INTERLEAVE, mask, 0);
 }
 
 /* On shared memory the policy goes to the object, so it holds for whoever faults a page in. A new
@@ -146,7 +148,7 @@ int fabosd__numa_set_range(enum fabosd_mem_mode mode, const struct fabosd_cpuset
     const int how = kernel_mode(mode, nodes);
     int rc = bind_range(addr, size, how, &mask, 0);
     if (rc == -EIO)
-        rc = bind_range(addr, size, how, &mask, MPOL_MF_MOVE);
+        rc = bind_range(addr, size, how, &mask, FABOSD__MPOL_MF_MOVE);
     if (rc == 0 && mode == FABOSD_MEM_INTERLEAVE && backing == FABOSD_BACKING_RESERVED)
         rc = populate_within(addr, size, &mask);
     return rc == -EIO ? -ENOMEM : rc;

@@ -1,5 +1,4 @@
-/* What the NUMA files of src/linux share. They use only <numaif.h>, libnuma's plain system calls:
- * the rest of that library prints its errors, and may exit. */
+/* What the NUMA files of src/linux share. */
 #ifndef FABOSD_LINUX_NUMA_H
 #define FABOSD_LINUX_NUMA_H
 

@@ -1,10 +1,11 @@
 /* Where pages are: move_pages(2) for a range, and "numa_maps" for a process. */
 #include "core/bind/sys.h"
+#include "linux/abi.h"
 #include "linux/numa.h"
+#include "linux/numa_calls.h"
 #include "linux/threads.h"
 
 #include <fcntl.h>
-#include <numaif.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -46,23 +47,24 @@ static int read_page_table(uint64_t entries[BATCH], uintptr_t first, size_t coun
 static int find_marked_pages(int nodes[BATCH], void *pages[BATCH], size_t count, size_t page)
 {
     uint64_t entries[BATCH] = {0};
-    int mode = MPOL_DEFAULT;
+    int mode = FABOSD__MPOL_DEFAULT;
     int rc = read_page_table(entries, (uintptr_t)pages[0], count, page);
     if (rc == 0)
-        rc = fabosd__check((int)get_mempolicy(&mode, NULL, 0, NULL, 0));
-    if (rc == 0 && mode == MPOL_DEFAULT)
-        rc = fabosd__check((int)set_mempolicy(MPOL_PREFERRED, NULL, 0));
+        rc = fabosd__check((int)fabosd__get_mempolicy(&mode, NULL, 0, NULL, 0));
+    if (rc == 0 && mode == FABOSD__MPOL_DEFAULT)
+        rc = fabosd__check((int)fabosd__set_mempolicy(FABOSD__MPOL_PREFERRED, NULL, 0));
     if (rc != 0)
         return fabosd__is_shortage(rc) ? rc : 0;
 
     for (size_t i = 0; i < count; i++) {
         if (nodes[i] < 0 && entries[i] >> 63)
-            (void)get_mempolicy(&nodes[i], NULL, 0, pages[i], MPOL_F_NODE | MPOL_F_ADDR);
+            (void)fabosd__get_mempolicy(&nodes[i], NULL, 0, pages[i],
+                                        FABOSD__MPOL_F_NODE | FABOSD__MPOL_F_ADDR);
     }
-    if (mode == MPOL_DEFAULT)
-        (void)set_mempolicy(MPOL_DEFAULT, NULL, 0);
+    if (mode == FABOSD__MPOL_DEFAULT)
+        (void)fabosd__set_mempolicy(FABOSD__MPOL_DEFAULT, NULL, 0);
     /* Only this call leaves out the shared page of zeros. */
-    return fabosd__check((int)move_pages(0, count, pages, NULL, nodes, 0));
+    return fabosd__check((int)fabosd__move_pages(0, count, pages, NULL, nodes, 0));
 }
 
 static bool misses_any(const int nodes[BATCH], const unsigned char resident[BATCH], size_t count)
@@ -85,7 +87,7 @@ static int find_nodes(int nodes[BATCH], uintptr_t first, size_t count, size_t pa
     /* move_pages() cannot tell a hole from a page that was never written. */
     if (mincore(pages[0], count * page, resident) != 0)
         return errno == ENOMEM ? -EFAULT : fabosd__errno();
-    int rc = move_pages(0, count, pages, NULL, nodes, 0) == 0 ? 0 : fabosd__errno();
+    int rc = fabosd__move_pages(0, count, pages, NULL, nodes, 0) == 0 ? 0 : fabosd__errno();
     if (rc == 0 && misses_any(nodes, resident, count))
         return find_marked_pages(nodes, pages, count, page);
     if (!fabosd__numa_is_absent(&rc))

@@ -15,7 +15,7 @@ endif()
 
 set(command $<TARGET_FILE:fabosd-command>)
 set(link $<TARGET_FILE:fabosd-topo> $<TARGET_FILE:fabosd-ofi> $<TARGET_FILE:fabosd>
-         ${Hwloc_LIBRARY} ${Numa_LIBRARY} -pthread)
+         ${Hwloc_LIBRARY} -pthread)
 if(FABOSD_SANITIZE)
   list(APPEND link -fsanitize=${FABOSD_SANITIZE})
 endif()

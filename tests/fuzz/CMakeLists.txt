@@ -24,7 +24,7 @@ foreach(name cpuset datagram file maps octets shm thread_stat wireup)
 endforeach()
 
 fuzzer(proc LIBRARIES fabosd-topo)
-target_link_options(fuzz_proc PRIVATE LINKER:--wrap=get_mempolicy)
+target_link_options(fuzz_proc PRIVATE LINKER:--wrap=fabosd__get_mempolicy)
 
 fuzzer(selector LIBRARIES fabosd-topo)
 target_compile_definitions(fuzz_selector PRIVATE MACHINE="${CMAKE_CURRENT_SOURCE_DIR}/machine.xml")

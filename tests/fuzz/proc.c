@@ -52,7 +52,7 @@ static void check_usage(void)
 
 /* As under a seccomp profile, so that "status" has to tell. */
 /* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl*) */
-long __wrap_get_mempolicy(void)
+long __wrap_fabosd__get_mempolicy(void)
 {
     errno = EPERM;
     return -1;

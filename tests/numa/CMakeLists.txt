@@ -5,13 +5,16 @@ endif()
 
 fabosd_suite(numa SOURCES policy.c LIBRARIES fabosd-topo)
 
-if(FABOSD_OS STREQUAL "linux")
-  find_package(Numa REQUIRED)
+find_package(Numa QUIET) # a witness that is independent of the library
+if(FABOSD_OS STREQUAL "linux" AND NOT Numa_FOUND)
+  fabosd_skip(numa_linux "needs libnuma")
+elseif(FABOSD_OS STREQUAL "linux")
   fabosd_suite(numa_linux SOURCES balancing.c linux.c nodes.c
     LIBRARIES test_machine fabosd-topo Numa::Numa)
 
   fabosd_suite(numa_mock SOURCES mock.c LIBRARIES fabosd-topo Numa::Numa)
-  foreach(call get_mempolicy set_mempolicy mbind move_pages fabosd_file_load fabosd_file_read_cpuset)
+  foreach(call fabosd__get_mempolicy fabosd__set_mempolicy fabosd__mbind fabosd__move_pages
+               fabosd_file_load fabosd_file_read_cpuset)
     target_link_options(test_numa_mock PRIVATE LINKER:--wrap=${call})
   endforeach()
 elseif(FABOSD_OS STREQUAL "freebsd")

@@ -1,5 +1,5 @@
 /* The Linux layer on machines that are not at hand. The linker puts these mocks in place of
- * libnuma's calls and of the readers of /sys and /proc. */
+ * the NUMA system calls and of the readers of /sys and /proc. */
 #include "numa/common.h"
 
 #include <limits.h>
@@ -32,7 +32,7 @@ static long answer(int error)
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-non-const-parameter) */
 
-long __wrap_set_mempolicy(int mode, const unsigned long *mask, unsigned long maxnode)
+long __wrap_fabosd__set_mempolicy(int mode, const unsigned long *mask, unsigned long maxnode)
 {
     last_mode = mode;
     last_nodes = (struct fabosd_cpuset){0};
@@ -43,8 +43,8 @@ long __wrap_set_mempolicy(int mode, const unsigned long *mask, unsigned long max
     return answer(machine.before_5_15 && mode == PREFERRED_MANY ? EINVAL : machine.error);
 }
 
-long __wrap_mbind(void *addr, unsigned long size, int mode, const unsigned long *mask,
-                  unsigned long maxnode, unsigned flags)
+long __wrap_fabosd__mbind(void *addr, unsigned long size, int mode, const unsigned long *mask,
+                          unsigned long maxnode, unsigned flags)
 {
     CHECK(addr != NULL && size > 0 && (flags & MPOL_MF_MOVE_ALL) == 0);
     moves += (flags & MPOL_MF_MOVE) != 0;
@@ -52,11 +52,11 @@ long __wrap_mbind(void *addr, unsigned long size, int mode, const unsigned long 
         machine.misplaced--;
         return answer(EIO);
     }
-    return __wrap_set_mempolicy(mode, mask, maxnode);
+    return __wrap_fabosd__set_mempolicy(mode, mask, maxnode);
 }
 
-long __wrap_get_mempolicy(int *mode, unsigned long *mask, unsigned long maxnode, void *addr,
-                          unsigned flags)
+long __wrap_fabosd__get_mempolicy(int *mode, unsigned long *mask, unsigned long maxnode, void *addr,
+                                  unsigned flags)
 {
     CHECK(mode == NULL && addr == NULL && flags == MPOL_F_MEMS_ALLOWED);
     const struct fabosd_cpuset allowed = cpus_of(machine.error == 0 ? machine.allowed : "");
@@ -66,8 +66,8 @@ long __wrap_get_mempolicy(int *mode, unsigned long *mask, unsigned long maxnode,
     return answer(machine.error);
 }
 
-long __wrap_move_pages(int pid, unsigned long count, void **pages, const int *nodes, int *status,
-                       int flags)
+long __wrap_fabosd__move_pages(int pid, unsigned long count, void **pages, const int *nodes,
+                               int *status, int flags)
 {
     CHECK(pid == 0 && pages != NULL && nodes == NULL && flags == 0);
     for (unsigned long i = 0; i < count; i++)

@@ -1,4 +1,4 @@
-/* The topo archive's calls into hwloc and libnuma. The calls that those make are out of reach. */
+/* The topo archive's calls into hwloc. The calls that hwloc makes are out of reach. */
 #include "sweep/ledger.h"
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses,cert-dcl*) */
@@ -13,11 +13,5 @@ WRAP(void *, hwloc_backend_alloc, (void *a, void *b), (a, b), NULL, NULL)
 WRAP(int, hwloc_topology_load, (void *a), (a), NULL, -1)
 WRAP(int, hwloc_topology_set_synthetic, (void *a, const char *b), (a, b), NULL, -1)
 WRAP(int, hwloc_topology_set_xmlbuffer, (void *a, const char *b, int c), (a, b, c), NULL, -1)
-#ifdef SWEEP_LIBNUMA
-WRAP(long, get_mempolicy, (int *a, void *b, unsigned long c, void *d, unsigned e), (a, b, c, d, e), NULL, -1)
-WRAP(long, set_mempolicy, (int a, const void *b, unsigned long c), (a, b, c), NULL, -1)
-WRAP(long, mbind, (void *a, unsigned long b, int c, const void *d, unsigned long e, unsigned f), (a, b, c, d, e, f), NULL, -1)
-WRAP(long, move_pages, (int a, unsigned long b, void **c, const int *d, int *e, int f), (a, b, c, d, e, f), NULL, -1)
-#endif
 /* clang-format on */
 /* NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses,cert-dcl*) */

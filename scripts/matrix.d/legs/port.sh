@@ -41,7 +41,6 @@ leg_port() {
     [[ -z $all ]] || features+=(binding thread-naming huge-pages shm-recovery numa-policies)
     for feature in "${features[@]}"; do
         grep "^fabosd_provide($feature " src/linux/layer.cmake >src/myos/layer.cmake
-        [[ $feature != numa-* ]] || grep PACKAGES src/linux/layer.cmake >>src/myos/layer.cmake
         quietly "${compile[@]}"
         [[ -n $all$only ]] || local only='^(bind|command|threads)'
         record_ctest "$PWD/build/myos" "${test[@]}"
