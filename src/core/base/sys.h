@@ -7,7 +7,9 @@
  *  - It trusts its arguments, because the core has checked them.
  *  - It may run on several threads at once, and takes no lock that a fork could leave held.
  *  - It retries after EINTR, and opens descriptors close-on-exec.
- *  - It may call the base, CPU sets and other functions of a seam, but nothing else in the core.
+ *  - A descriptor that outlives the call must not be 0, 1 or 2; fabosd__fd_adopt() sees to that.
+ *  - It may call the base, CPU sets, other functions of a seam, and the helpers in core/pages/map.h
+ *    and core/shm/trailer.h, but nothing else in the core.
  */
 #ifndef FABOSD_CORE_BASE_SYS_H
 #define FABOSD_CORE_BASE_SYS_H
