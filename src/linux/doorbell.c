@@ -9,7 +9,7 @@
  *   - A request stops listening just before it completes, and a second writer could return in
  *     between. Writers pass the gates one at a time, under the lock of the instance's wait queue.
  *
- * A writer may be half way through a gate as it shuts. So two gates take turns: the writer that
+ * A writer may be half way through a gate as it shuts. So two gates alternate: the writer that
  * rings through one shows that all earlier writers have left the other. */
 #include "linux/doorbell.h"
 #include "core/base/fd.h"
@@ -60,22 +60,22 @@ static int take_completion(struct fabosd__bell *bell)
     return 0;
 }
 
-/* Makes a request on the gate whose turn is next, and shuts the other. */
+/* Makes a request on the gate that the latest one did not use, and shuts the other. */
 static int submit(struct fabosd__bell *bell, int epoll_fd)
 {
-    struct fabosd__gate *last = &bell->gates[bell->turn];
+    struct fabosd__gate *last = &bell->gates[bell->latest];
     int rc = bell->rang_at_once ? let_writers_pass(bell, epoll_fd) : 0;
     if (rc == 0 && last->state == FABOSD__OPEN)
         rc = set_gate(last, epoll_fd, FABOSD__SHUT);
     if (rc != 0)
         return rc;
     struct fabosd__iocb request = {.aio_lio_opcode = FABOSD__IOCB_CMD_POLL,
-                                   .aio_fildes = (uint32_t)bell->gates[!bell->turn].fd,
+                                   .aio_fildes = (uint32_t)bell->gates[!bell->latest].fd,
                                    .aio_buf = asked};
     struct fabosd__iocb *requests[] = {&request};
     if (syscall(SYS_io_submit, bell->ring, 1L, requests) < 0)
         return errno == EINVAL ? -ENOSYS : fabosd__errno();
-    bell->turn = !bell->turn;
+    bell->latest = !bell->latest;
     bell->submitted = true;
     return 0;
 }
@@ -83,7 +83,7 @@ static int submit(struct fabosd__bell *bell, int epoll_fd)
 /* This rings if something is ready already. */
 static int open_gate(struct fabosd__bell *bell, int epoll_fd)
 {
-    struct fabosd__gate *gate = &bell->gates[bell->turn];
+    struct fabosd__gate *gate = &bell->gates[bell->latest];
     if (gate->state == FABOSD__OPEN)
         return 0;
     const int rc = set_gate(gate, epoll_fd, FABOSD__OPEN);

@@ -19,7 +19,7 @@ struct fabosd__bell {
     struct fabosd__ring *ring;   /* NULL if there is no bell; then the rest means nothing */
     struct fabosd_wakeup wakeup; /* watched by the instance, and not ours to close */
     struct fabosd__gate gates[2];
-    unsigned turn;     /* the gate of the latest request */
+    unsigned latest;   /* the gate of the latest request */
     bool submitted;    /* that request's completion has not been taken */
     bool rang_at_once; /* it came as the gate was opened, so perhaps from no writer */
 };
