@@ -200,8 +200,8 @@ int fabosd__shm_check_name(const char *path, int fd)
     return ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino ? 0 : -ENOENT;
 }
 
-/* Turns go by flock(2), which needs no write permission and does not meet the lock of life. In a
- * crowd that removes one object, the others stop waiting as soon as the first has done it. */
+/* Removers take turns by flock(2), which needs no write permission and does not conflict with the
+ * proof of life. Those that wait give up as soon as another has removed the name. */
 static int take_turn(const char *path, int fd)
 {
     struct fabosd__backoff backoff = {.deadline = fabosd__deadline(FABOSD__SHM_TURN_NS)};
@@ -216,8 +216,8 @@ static int take_turn(const char *path, int fd)
     return 0;
 }
 
-/* `fd` may have been passed to a process that would keep our turn after our death, so it carries
- * the turn only if the name cannot be opened again. */
+/* The lock goes on a descriptor of its own where the name can be opened again. Another process may
+ * share `fd`, and would then keep the lock if this one died. */
 int fabosd__shm_remove_name(const char *path, int fd)
 {
     struct file_name name;

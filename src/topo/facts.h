@@ -5,13 +5,14 @@
 
 #include <fabosd.h>
 
-/* A node's own CPUs. hwloc lends a node that has none those of its neighbour. */
+/* Finds a node's own CPUs. For a node without any, hwloc would give those of a neighbour. */
 int fabosd__node_cpus(struct fabosd_cpuset *out, int node);
 
-/* The node of the PCI function at "0000:81:00.0"; negative if the firmware does not say. */
+/* Finds the node of a PCI function, whose `address` looks like "0000:81:00.0". If the firmware does
+ * not say, `*out` is negative. */
 int fabosd__pci_node(int64_t *out, const char *address);
 
-/* The CPUs that the scheduler leaves alone. */
+/* Finds the CPUs that the scheduler leaves alone. */
 int fabosd__isolated_cpus(struct fabosd_cpuset *out);
 
 #endif

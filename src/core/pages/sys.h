@@ -44,9 +44,9 @@ int fabosd__pages_keep_from_children(void *addr, size_t size);
 
 /* ---- Feature "deferred-locking" ---- */
 
-/* Works like mmap(2) at offset 0. If the host has called
+/* Works like mmap(2) at offset 0, with `place` as the address. If the host has called
  * mlockall(MCL_FUTURE), the kernel would fault the range in before any advice or policy bears on
- * it. Then this leaves it empty and unlocked, and returns 1: the caller owes it an mlock(2). A
+ * it. Then this leaves it empty and unlocked, and returns 1: the caller must mlock(2) it later. A
  * failure can come after `*out` is set, and then the caller unmaps the range. */
 int fabosd__map_unlocked(void **out, void *place, size_t size, int protection, int flags, int fd);
 
