@@ -1,6 +1,6 @@
 /* Diagnostics, for all of the library. */
-#ifndef FABOSD_CORE_LOG_H
-#define FABOSD_CORE_LOG_H
+#ifndef FABOSD_CORE_BASE_LOG_H
+#define FABOSD_CORE_BASE_LOG_H
 
 #include "core/base/settings.h"
 #include "core/base/util.h"

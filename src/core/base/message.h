@@ -1,6 +1,6 @@
 /* Messages for a person, in a struct fabosd_error. */
-#ifndef FABOSD_CORE_MESSAGE_H
-#define FABOSD_CORE_MESSAGE_H
+#ifndef FABOSD_CORE_BASE_MESSAGE_H
+#define FABOSD_CORE_BASE_MESSAGE_H
 
 #include "core/base/util.h"
 

@@ -1,7 +1,7 @@
 /* A table of address ranges that may overlap or repeat. The caller owns the entries and does the
  * locking. No call allocates, and each takes logarithmic time. */
-#ifndef FABOSD_CORE_RANGES_H
-#define FABOSD_CORE_RANGES_H
+#ifndef FABOSD_CORE_BASE_RANGES_H
+#define FABOSD_CORE_BASE_RANGES_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* What the parsers share. Unlike <ctype.h> and strcasecmp(), none of it depends on the locale. */
-#ifndef FABOSD_CORE_TEXT_H
-#define FABOSD_CORE_TEXT_H
+#ifndef FABOSD_CORE_BASE_TEXT_H
+#define FABOSD_CORE_BASE_TEXT_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 /* The wakeup object, for embedding. */
-#ifndef FABOSD_CORE_WAKEUP_H
-#define FABOSD_CORE_WAKEUP_H
+#ifndef FABOSD_CORE_BASE_WAKEUP_H
+#define FABOSD_CORE_BASE_WAKEUP_H
 
 #include <fabosd.h>
 

@@ -1,6 +1,6 @@
 /* What binding a thread and binding a process share. */
-#ifndef FABOSD_CORE_BIND_H
-#define FABOSD_CORE_BIND_H
+#ifndef FABOSD_CORE_BIND_BIND_H
+#define FABOSD_CORE_BIND_BIND_H
 
 #include <fabosd.h>
 

@@ -1,7 +1,7 @@
 /* A NUMA policy as the core sees it. Whoever makes one embeds this as its first member, so that the
  * core places memory without linking any NUMA library. */
-#ifndef FABOSD_CORE_POLICY_H
-#define FABOSD_CORE_POLICY_H
+#ifndef FABOSD_CORE_PAGES_POLICY_H
+#define FABOSD_CORE_PAGES_POLICY_H
 
 #include <fabosd.h>
 

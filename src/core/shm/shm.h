@@ -1,6 +1,6 @@
 /* A segment's handle, names and options, which all files of this folder share. */
-#ifndef FABOSD_CORE_SHM_H
-#define FABOSD_CORE_SHM_H
+#ifndef FABOSD_CORE_SHM_SHM_H
+#define FABOSD_CORE_SHM_SHM_H
 
 #include "core/shm/sys.h"
 #include "core/shm/trailer.h"

@@ -1,6 +1,6 @@
 /* A keyed hash whose values nobody can predict or make collide without the key. */
-#ifndef FABOSD_CORE_SIPHASH_H
-#define FABOSD_CORE_SIPHASH_H
+#ifndef FABOSD_CORE_WIRE_SIPHASH_H
+#define FABOSD_CORE_WIRE_SIPHASH_H
 
 #include <stddef.h>
 #include <stdint.h>
