@@ -5,8 +5,8 @@ add_compile_options(${FABOSD_TEST_OPTIONS})
 
 add_subdirectory(support)
 foreach(part abi api base bind channel command conditions cpuset embedding fuzz layout memmon
-             memmon-paths numa ofi old-kernel pages peer pollset provider shm soak sweep threads topo
-             wire)
+             memmon-hosts memmon-paths numa ofi old-kernel pages peer pollset provider shm soak
+             sweep threads topo wire)
   add_subdirectory(${part})
 endforeach()
 if(TARGET freebsd_model)

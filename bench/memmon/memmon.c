@@ -1,4 +1,5 @@
 /* What the memory monitor costs, beside no monitor and UCX's libucm. */
+#include "bypass.h"
 #include "harness.h"
 
 #include <fabosd.h>
@@ -41,9 +42,9 @@ static void start_plain(const void *arg)
     }
 }
 
-static void start(enum fabosd_memmon_backend backend)
+static void start(enum fabosd_memmon_backend backend, uint32_t flags)
 {
-    const int rc = fabosd_memmon_open(&mon, &(struct fabosd_memmon_opts){.backend = backend});
+    const int rc = fabosd_memmon_open(&mon, &(struct fabosd_memmon_opts){backend, flags});
     if (rc != 0)
         bench_unavailable("%s", strerror(-rc));
     start_plain(NULL);
@@ -52,13 +53,19 @@ static void start(enum fabosd_memmon_backend backend)
 static void start_uffd(const void *arg)
 {
     (void)arg;
-    start(FABOSD_MEMMON_UFFD);
+    start(FABOSD_MEMMON_UFFD, 0);
+}
+
+static void start_exact(const void *arg)
+{
+    (void)arg;
+    start(FABOSD_MEMMON_UFFD, FABOSD_MEMMON_EXACT);
 }
 
 static void start_hooks(const void *arg)
 {
     (void)arg;
-    start(FABOSD_MEMMON_HOOKS);
+    start(FABOSD_MEMMON_HOOKS, 0);
 }
 
 /* The least that a handler can do; UCX's own cache also locks and queues. */
@@ -136,14 +143,15 @@ static double unmap_watched(const void *arg, uint64_t count)
 
 /* Drops a page beside a watched one, in the same mapping. It is never written to, so that the
  * kernel has little to do and the monitor's part shows. */
-static void advise_neighbour(const void *arg, uint64_t count)
+static void advise_neighbour(const void *in_heap, uint64_t count)
 {
     static char *pages;
     const size_t page = fabosd_page_size();
-    (void)arg;
     if (pages == NULL) {
-        pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
-        BENCH_CHECK(pages != MAP_FAILED);
+        pages = *(const bool *)in_heap
+                    ? aligned_alloc(page, 2 * page)
+                    : mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+        BENCH_CHECK(pages != NULL && pages != MAP_FAILED);
         BENCH_CHECK(mon == NULL || fabosd_memmon_watch(mon, pages, page) == 0);
     }
     while (count--)
@@ -187,6 +195,7 @@ static void drain_idle(const void *arg, uint64_t count)
 }
 
 static const struct bench_contender by_uffd = {.name = "fabosd uffd", .setup = start_uffd};
+static const struct bench_contender by_exact = {.name = "fabosd uffd", .setup = start_exact};
 static const struct bench_contender by_hooks = {
     .name = "fabosd hooks", .setup = start_hooks, .preload = HOOKS};
 
@@ -228,6 +237,8 @@ static void look_up_rows(void)
 
 void bench_rows(void)
 {
+    static const bool yes = true;
+    static const bool no = false;
     static const size_t small = 64;
     static const size_t large = 16 << 10;
     const struct bench_contender unwatched = {.measure = unmap_unwatched, .within = 1.05};
@@ -237,11 +248,16 @@ void bench_rows(void)
     compare("hooks: munmap, unwatched", &by_hooks, unwatched);
     compare("uffd: munmap, watched", &by_uffd, watched);
     compare("hooks: munmap, watched", &by_hooks, watched);
-    compare("uffd: madvise, beside a watch", &by_uffd,
-            (struct bench_contender){.run = advise_neighbour});
+    compare("uffd: madvise beside a watch, heap", &by_uffd,
+            (struct bench_contender){.run = advise_neighbour, .arg = &yes, .within = 1.2});
+    compare("uffd: madvise beside a watch, exact", &by_exact,
+            (struct bench_contender){.run = advise_neighbour, .arg = &no, .within = 1.2});
+    compare("uffd: madvise beside a watch, whole mapping", &by_uffd,
+            (struct bench_contender){.run = advise_neighbour, .arg = &no});
     compare("hooks: malloc and free, 64 B", &by_hooks,
             (struct bench_contender){.run = allocate_and_free, .arg = &small, .within = 1.5});
     compare("hooks: malloc and free, 16 KiB", &by_hooks,
             (struct bench_contender){.run = allocate_and_free, .arg = &large, .within = 1.5});
     look_up_rows();
+    bypass_rows();
 }

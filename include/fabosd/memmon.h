@@ -21,12 +21,13 @@ enum fabosd_memmon_backend {
      *
      * In the heap and in glibc's arenas it takes only the watched pages, and of a block that glibc
      * has mapped on its own, that block. Elsewhere it takes the whole mapping. No other userfaultfd
-     * can have what it has taken, and each release there waits for its thread. So a debugger or
-     * SIGSTOP that stops that thread first waits for ever for a thread that is releasing such
-     * memory. SIGCONT or ending the debugger lets the program go on; the hooks avoid the wait. */
+     * can have what it has taken, and each release there waits for its thread. So a debugger,
+     * SIGSTOP or a cgroup's freezer that stops that thread first can never stop a thread that is
+     * releasing such memory. End the debugger, send SIGCONT or thaw, and try again; or debug with
+     * FABOSD_MEMMON_UFFD=off. */
     FABOSD_MEMMON_UFFD,
     /* libfabosd-hooks.so, preloaded or linked into the program. Blind to raw system calls, thread
-     * stacks and dlclose(). It refuses once another library, such as UCX with relocation hooks, has
+     * stacks and dlclose(). It refuses once another library, such as UCX, has
      * taken calls away from it. */
     FABOSD_MEMMON_HOOKS,
     /* Knows only what fabosd_memmon_report() tells it. */
@@ -52,7 +53,7 @@ struct fabosd_memmon_opts {
 
 /* Succeeds only with a backend that it has seen report a release. The log tells of each attempt.
  * The first call installs fork handlers. Close every handle before unloading the library.
- * When the program exits, uffd ends its thread, and handles that are still open answer -EBADF.
+ * uffd also installs an exit handler that ends its thread; handles then answer -EBADF.
  * Errors: -ENOTSUP if no backend works; -EINVAL for a bad setting; -ENOMEM. A backend that is named
  * or set to "on" fails with its own cause: -ENOSYS if the OS lacks it; -EPERM if it is forbidden;
  * -ENOENT without /proc, or if the hooks are not loaded; -ENOTSUP if it misses releases; -EMFILE,

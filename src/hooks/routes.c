@@ -18,11 +18,9 @@ struct __attribute__((packed, may_alias)) code {
 
 static inline uint64_t mix(uint64_t sum, any_function *function)
 {
-    const union {
-        any_function *function;
-        const struct code *code;
-    } route = {function};
-    return 3 * sum + (uintptr_t)route.code + route.code->first + route.code->second;
+    const uintptr_t address = (uintptr_t)function;
+    const struct code *code = (const void *)address; /* NOLINT(performance-no-int-to-ptr) */
+    return 3 * sum + address + code->first + code->second;
 }
 
 /* Whoever intercepts the rarer calls intercepts one of these too. */

@@ -1,17 +1,20 @@
 add_library(memmon_support OBJECT support.c)
 fabosd_target(memmon_support)
 target_link_libraries(memmon_support PUBLIC test_main)
+target_include_directories(memmon_support PUBLIC ${PROJECT_SOURCE_DIR}/src)
 
 set(backends manual)
 if(memmon-uffd IN_LIST FABOSD_LAYER_HAS)
   list(APPEND backends uffd)
+  set(flagged uffd-exact)
 endif()
 
-fabosd_suite(memmon SOURCES contract.c regcache.c LIBRARIES memmon_support regcache-objects
-             VARIANTS ${backends})
+set(contract contract.c quiet.c regcache.c)
+fabosd_suite(memmon SOURCES ${contract} LIBRARIES memmon_support regcache-objects
+             VARIANTS ${backends} ${flagged})
 # A sanitizer's allocator hides the hooks.
 if(TARGET fabosd-hooks AND NOT FABOSD_SANITIZE MATCHES "address|thread")
-  fabosd_suite(memmon_hooked SOURCES contract.c regcache.c
+  fabosd_suite(memmon_hooked SOURCES ${contract}
                LIBRARIES fabosd::hooks memmon_support regcache-objects VARIANTS hooks)
 endif()
 fabosd_suite(memmon_faults SOURCES faults.c LIBRARIES memmon_support VARIANTS ${backends} FAULTS)
@@ -32,11 +35,17 @@ endif()
 add_library(memmon_kernel OBJECT kernel.c)
 fabosd_target(memmon_kernel)
 target_link_libraries(memmon_kernel PUBLIC test_main)
+target_include_directories(memmon_kernel PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_options(memmon_kernel INTERFACE LINKER:--wrap=syscall)
 
-fabosd_suite(memmon_mappings SOURCES mappings.c LIBRARIES memmon_support memmon_kernel
-             VARIANTS query text)
-fabosd_suite(memmon_reader SOURCES control.c reader.c
+include(CheckSymbolExists)
+check_symbol_exists(__GLIBC__ stdlib.h FABOSD_HAVE_GLIBC)
+if(FABOSD_HAVE_GLIBC AND NOT FABOSD_SANITIZE MATCHES "address|thread")
+  set(with_glibcs_allocator heaps.c)
+endif()
+fabosd_suite(memmon_mappings SOURCES mappings.c sharing.c ${with_glibcs_allocator}
+             LIBRARIES memmon_support memmon_kernel VARIANTS query text)
+fabosd_suite(memmon_reader SOURCES control.c lanes.c reader.c
              LIBRARIES memmon_support memmon_kernel regcache-objects test_machine)
 
 add_subdirectory(host)

@@ -131,6 +131,21 @@ TEST(changed_holds_from_a_release_to_the_drain)
     fabosd_memmon_close(mon);
 }
 
+TEST(drain_for_a_range_reports_its_release_and_refuses_one_that_wraps)
+{
+    struct fabosd_memmon *mon = open_monitor();
+    struct reports reports = {0};
+    char *pages = map_pages(2);
+    CHECK_OK(fabosd_memmon_watch(mon, pages, 2 * PAGE));
+    CHECK_OK(fabosd_memmon_drain_range(mon, pages, 1, note_report, &reports));
+    release(mon, pages + PAGE, PAGE);
+    CHECK_EQ(fabosd_memmon_drain_range(mon, pages, SIZE_MAX, note_report, &reports), -EOVERFLOW);
+    while (fabosd_memmon_drain_range(mon, pages, 1, note_report, &reports) == -EAGAIN)
+        continue;
+    CHECK_EQ(times_reported(&reports, pages, 2 * PAGE), 1);
+    fabosd_memmon_close(mon);
+}
+
 TEST(bad_range_is_refused_with_its_cause)
 {
     struct fabosd_memmon *mon = open_monitor();

@@ -3,9 +3,7 @@
 #include "memmon/support.h"
 
 #include <fcntl.h>
-#include <sys/ioctl.h>
 #include <sys/shm.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define MOVE_TO   (MREMAP_MAYMOVE | MREMAP_FIXED)
@@ -71,15 +69,6 @@ TEST(hole_made_during_a_watch_is_not_taken_for_registered)
     fabosd_memmon_close(mon);
 }
 
-static void attach_segment(char *addr)
-{
-    const int id = shmget(IPC_PRIVATE, PAGE, 0600);
-    CHECK(id >= 0);
-    const void *attached = shmat(id, addr, SHM_REMAP);
-    CHECK_OK(shmctl(id, IPC_RMID, NULL));
-    CHECK(attached == addr);
-}
-
 static void attach_over_neighbour(void)
 {
     attach_segment(contested + PAGE);
@@ -138,7 +127,7 @@ TEST(shared_memory_needs_the_flag_and_sysv_is_always_refused)
 
 TEST(private_huge_pages_are_watched)
 {
-    struct fabosd_memmon *mon = open_monitor();
+    struct fabosd_memmon *mon = open_monitor_with(FABOSD_MEMMON_EXACT);
     const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB | MAP_NORESERVE;
     size_t size = 0;
     char *huge = mmap(NULL, 1, PROT_READ | PROT_WRITE, flags, -1, 0);
@@ -203,19 +192,6 @@ TEST(growth_into_a_reserve_makes_no_new_mappings)
     release(mon, heap, STEPS * PAGE);
     CHECK_EQ(drained(mon).count, STEPS);
     fabosd_memmon_close(mon);
-}
-
-/* As libfabric's own monitor does it: an exact range, in missing mode. */
-static int register_elsewhere(const char *addr, size_t size)
-{
-    uint64_t handshake[3] = {0xAA};
-    uint64_t range[4] = {(uintptr_t)addr, size, 1};
-    const int fd = (int)syscall(SYS_userfaultfd, (long)(O_CLOEXEC | 1));
-    CHECK(fd >= 0);
-    CHECK_OK(
-        syscall(SYS_ioctl, (long)fd, (unsigned long)_IOWR(0xAA, 0x3F, uint64_t[3]), handshake));
-    CHECK_OK(syscall(SYS_ioctl, (long)fd, (unsigned long)_IOWR(0xAA, 0x00, uint64_t[4]), range));
-    return fd;
 }
 
 TEST(mapping_of_another_userfaultfd_is_busy)

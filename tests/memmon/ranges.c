@@ -29,9 +29,15 @@ static void check_equal(uintptr_t start, uintptr_t end)
 static void check_take(uintptr_t start, uintptr_t end)
 {
     struct fabosd__range *taken = NULL;
+    bool met[ENTRIES] = {false};
+    for (const struct fabosd__range *at = fabosd__ranges_overlap(&table, start, end); at != NULL;
+         at = fabosd__ranges_next(at, start, end)) {
+        CHECK(overlaps(at, start, end) && !met[at - entries]);
+        met[at - entries] = true;
+    }
     fabosd__ranges_take(&table, start, end, &taken);
     for (; taken != NULL; taken = taken->next) {
-        CHECK(present[taken - entries] && overlaps(taken, start, end));
+        CHECK(present[taken - entries] && met[taken - entries] && overlaps(taken, start, end));
         present[taken - entries] = false;
     }
     size_t left = 0;

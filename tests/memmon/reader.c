@@ -165,15 +165,22 @@ static void *reopen_until_done(void *page)
     return NULL;
 }
 
-static void check_no_userfaultfd(void *arg)
+static int find_userfaultfd(void)
 {
-    (void)arg;
     for (int fd = 0; fd < 32; fd++) {
         char path[32];
         char target[64] = "";
         (void)snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
-        CHECK(readlink(path, target, sizeof target - 1) < 0 || !strstr(target, "userfaultfd"));
+        if (readlink(path, target, sizeof target - 1) > 0 && strstr(target, "userfaultfd") != NULL)
+            return fd;
     }
+    return -1;
+}
+
+static void check_no_userfaultfd(void *arg)
+{
+    (void)arg;
+    CHECK_EQ(find_userfaultfd(), -1);
 }
 
 TEST(fork_during_open_and_close_inherits_no_userfaultfd)
@@ -219,6 +226,45 @@ TEST(reader_takes_no_signal)
     CHECK_OK(kill(getpid(), SIGUSR1));
     fabosd_memmon_close(mon);
     CHECK_OK(sigwait(&set, &number));
+}
+
+TEST(closed_descriptor_ends_all_watches_and_is_refused_for_good)
+{
+    struct fabosd_memmon *mon = open_monitor();
+    char *page = map_pages(1);
+    CHECK_OK(fabosd_memmon_watch(mon, page, 1));
+    CHECK_OK(close(find_userfaultfd()));
+    struct reports reports = {0};
+    for (int i = 0; i < 2; i++) {
+        CHECK_EQ(fabosd_memmon_drain(mon, note_report, &reports), -EBADF);
+        CHECK_EQ(fabosd_memmon_watch(mon, page, 1), -EBADF);
+    }
+    CHECK(reports.count == 1 && times_reported(&reports, NULL, SIZE_MAX) == 1);
+    CHECK_OK(munmap(page, PAGE));
+    fabosd_memmon_close(mon);
+}
+
+static struct fabosd_memmon *left_open;
+
+/* It is registered first, and so runs last, as a leak checker's does. */
+static void check_late_in_exit(void)
+{
+    struct reports reports = {0};
+    if (find_userfaultfd() != -1 || fabosd_memmon_drain(left_open, note_report, &reports) != -EBADF)
+        _exit(EXIT_FAILURE);
+}
+
+TEST(exit_ends_the_reader_while_a_thread_releases)
+{
+    pthread_t thread;
+    char *page = map_pages(1);
+    CHECK_OK(atexit(check_late_in_exit));
+    left_open = open_monitor();
+    CHECK_OK(fabosd_memmon_watch(left_open, page, 1));
+    CHECK_OK(pthread_create(&thread, NULL, drop_until_done, page));
+    CHECK_OK(pthread_detach(thread));
+    while (!fabosd_memmon_changed(left_open))
+        (void)sched_yield();
 }
 
 TEST(kernel_that_hides_releases_in_flight_is_refused)

@@ -14,13 +14,20 @@ struct fabosd_memmon *open_backend(enum fabosd_memmon_backend backend, uint32_t 
     return mon;
 }
 
-struct fabosd_memmon *open_monitor(void)
+struct fabosd_memmon *open_monitor_with(uint32_t flags)
 {
     if (strcmp(test_variant(), "manual") == 0)
-        return open_backend(FABOSD_MEMMON_MANUAL, 0);
+        return open_backend(FABOSD_MEMMON_MANUAL, flags);
     if (strcmp(test_variant(), "hooks") == 0)
-        return open_backend(FABOSD_MEMMON_HOOKS, 0);
-    return open_backend(FABOSD_MEMMON_UFFD, 0);
+        return open_backend(FABOSD_MEMMON_HOOKS, flags);
+    if (strcmp(test_variant(), "uffd-exact") == 0)
+        flags |= FABOSD_MEMMON_EXACT | FABOSD_MEMMON_BY_RANGE;
+    return open_backend(FABOSD_MEMMON_UFFD, flags);
+}
+
+struct fabosd_memmon *open_monitor(void)
+{
+    return open_monitor_with(0);
 }
 
 void map_over(char *addr, size_t size)

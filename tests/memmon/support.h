@@ -21,8 +21,10 @@
 /* Skips if this machine cannot have the backend. */
 struct fabosd_memmon *open_backend(enum fabosd_memmon_backend backend, uint32_t flags);
 
-/* The backend that the variant names, or else uffd. */
+/* The backend that the variant names, or else uffd. "uffd-exact" adds the flags for exact pages
+ * and for drains by range. */
 struct fabosd_memmon *open_monitor(void);
+struct fabosd_memmon *open_monitor_with(uint32_t flags);
 
 /* Private pages, written to, that are a mapping of their own. */
 char *map_pages(size_t count);

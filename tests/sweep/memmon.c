@@ -66,4 +66,10 @@ TEST(monitor)
         watch_and_release(mon);
         TRY_VOID(fabosd_memmon_close(mon));
     }
+    opts.flags = FABOSD_MEMMON_BY_RANGE | FABOSD_MEMMON_EXACT;
+    while (opts.backend == FABOSD_MEMMON_UFFD && sweep_next()) {
+        CHECK_OK(TRY_OUT(mon, fabosd_memmon_open(&mon, &opts)));
+        watch_and_release(mon);
+        TRY_VOID(fabosd_memmon_close(mon));
+    }
 }

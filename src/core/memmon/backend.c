@@ -3,6 +3,7 @@
 #include "core/base/log.h"
 #include "core/base/util.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 static int open_manual(struct fabosd__release_feed *feed, const char **why)
@@ -73,14 +74,13 @@ static void enter_child(void)
     errno = saved_errno;
 }
 
-/* The exit may have interrupted the lock's holder, so it does not wait. */
-__attribute__((destructor)) static void leave_process(void)
+/* The exit may have interrupted the lock's holder, so this does not wait for it. */
+static void leave_process(void)
 {
-    if (pthread_mutex_trylock(&lifecycle) != 0)
-        return;
-    if (exiting != NULL)
+    if (pthread_mutex_trylock(&lifecycle) == 0) {
         exiting();
-    unlock_lifecycle();
+        unlock_lifecycle();
+    }
 }
 
 /* The C library drops them again when it unloads the object that holds this code. pthread_once()
@@ -112,7 +112,8 @@ static int attempt(struct fabosd__memmon_source *out, enum fabosd_memmon_backend
     fabosd__log(FABOSD_LOG_DEBUG, 0, "memory monitor: trying %s", name);
     lock_lifecycle();
     const int rc = out->ops->open(&out->feed, &why);
-    if (rc == 0 && out->ops->exiting != NULL)
+    /* A destructor would run too late for a leak checker that is preloaded. */
+    if (rc == 0 && out->ops->exiting != NULL && exiting == NULL && atexit(leave_process) == 0)
         exiting = out->ops->exiting;
     unlock_lifecycle();
     if (rc != 0)

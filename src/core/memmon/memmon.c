@@ -305,8 +305,9 @@ int fabosd_memmon_drain_range(struct fabosd_memmon *mon, const void *addr, size_
     mon->ended = NULL;
     (void)pthread_mutex_unlock(&mon->lock);
 
-    if (goes_blind)
-        fabosd__log(FABOSD_LOG_WARN, rc, "memory monitor: it no longer sees releases");
+    if (goes_blind) /* -EBADF is normal while the program exits */
+        fabosd__log(rc == -EBADF ? FABOSD_LOG_INFO : FABOSD_LOG_WARN, rc,
+                    "memory monitor: it no longer sees releases");
     const int reports = make_reports(lost ? &everything : ended, released, arg);
     atomic_store_explicit(&mon->reported, mon->cursor, memory_order_release);
     if (mon->owes_reports) {

@@ -1,8 +1,12 @@
 /* Two copies of the library in one process. */
 #include "memmon-paths/plugin.h"
+#include "memmon/kernel.h"
 #include "memmon/support.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 static void *plugin;
 
@@ -38,6 +42,42 @@ TEST(second_copy_is_refused_only_the_mappings_of_the_first)
     CHECK_OK(copy->watch(theirs, pages, 1));
     copy->close(theirs);
     CHECK_OK(fabosd_memmon_watch(mine, pages, 1));
+    fabosd_memmon_close(mine);
+}
+
+/* With an allocator other than glibc's, HEAP_FLAGS asks for exact pages. */
+TEST(two_copies_and_another_userfaultfd_share_the_heap)
+{
+    const struct fabosd_memmon_opts opts = {FABOSD_MEMMON_UFFD, HEAP_FLAGS};
+    const size_t sizes[] = {4 * PAGE, 40 * MIB};
+    struct fabosd_memmon *mine = open_backend(opts.backend, opts.flags);
+    struct fabosd_memmon *theirs = NULL;
+    const struct plugin *copy = load();
+    CHECK_OK(copy->open(&theirs, &opts));
+    for (const size_t *size = sizes; size < sizes + COUNT(sizes); size++) {
+        char *buffers[3];
+        for (size_t i = 0; i < COUNT(buffers); i++) {
+            buffers[i] = aligned_alloc(PAGE, *size);
+            CHECK(buffers[i] != NULL);
+            memset(buffers[i], 1, 4 * PAGE);
+        }
+        CHECK_OK(fabosd_memmon_watch(mine, buffers[0], *size));
+        CHECK_OK(copy->watch(theirs, buffers[1], *size));
+        const int other = register_elsewhere(buffers[2], *size);
+
+        struct reports reports = {0};
+        for (size_t i = 0; i < 2; i++)
+            CHECK_OK(madvise(buffers[i], PAGE, MADV_DONTNEED));
+        CHECK_REPORTS(mine, buffers[0], *size);
+        while (copy->drain(theirs, note_report, &reports) == -EAGAIN)
+            continue;
+        CHECK(reports.count == 1 && times_reported(&reports, buffers[1], *size) == 1);
+        CHECK(is_taken(buffers[2]));
+        CHECK_OK(close(other));
+        for (size_t i = 0; i < COUNT(buffers); i++)
+            free(buffers[i]);
+    }
+    copy->close(theirs);
     fabosd_memmon_close(mine);
 }
 

@@ -7,7 +7,7 @@
 
 TEST(million_look_ups_serve_no_stale_entry)
 {
-    struct fabosd_memmon *mon = open_monitor();
+    struct fabosd_memmon *mon = open_monitor_with(FABOSD_MEMMON_BY_RANGE);
     struct stress_counts counts = {0};
     CHECK_OK(stress_run(&counts, mon, 1000000));
     printf("%" PRIu64 " hits, %" PRIu64 " bypasses\n", counts.hits, counts.bypasses);

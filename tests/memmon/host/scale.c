@@ -45,6 +45,32 @@ TEST(hundred_thousand_watches_leave_the_application_working)
     fabosd_memmon_close(mon);
 }
 
+/* Without a bound on exact ranges, these too would make 200,000 mappings. */
+TEST(hundred_thousand_heap_watches_leave_the_application_working)
+{
+    static char *blocks[RANGES];
+    struct fabosd_memmon *mon = open_monitor_with(FABOSD_MEMMON_BY_RANGE);
+    const size_t count = (size_t)test_rounds(RANGES);
+    const int before = count_mappings(NULL, SIZE_MAX);
+    for (size_t i = 0; i < count; i++) {
+        blocks[i] = malloc(2 * PAGE);
+        CHECK(blocks[i] != NULL);
+    }
+    for (size_t i = 0; i < count; i++) /* in an order that leaves gaps everywhere */
+        CHECK_OK(fabosd_memmon_watch(mon, blocks[i * 7919 % count], 1));
+    check_application_works();
+    CHECK(count_mappings(NULL, SIZE_MAX) < before + 2500);
+    for (size_t i = 0; i < count; i++) {
+        CHECK_OK(fabosd_memmon_unwatch(mon, blocks[i * 7907 % count], 1));
+        if (i == count / 2)
+            CHECK(count_mappings(NULL, SIZE_MAX) < before + 2500);
+    }
+    CHECK(!is_taken(blocks[count / 2] - (uintptr_t)blocks[count / 2] % PAGE));
+    for (size_t i = 0; i < count; i++)
+        free(blocks[i]);
+    fabosd_memmon_close(mon);
+}
+
 static void *watch_blocks(void *mon)
 {
     const int count = test_rounds(RANGES / 5);

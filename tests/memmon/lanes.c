@@ -1,0 +1,91 @@
+/* Look-ups of one range on uffd, while releases of others are in flight. */
+#include "core/memmon/memmon.h"
+#include "memmon/kernel.h"
+#include "memmon/support.h"
+
+#include <sched.h>
+
+static int drain_page(struct fabosd_memmon *mon, const char *page)
+{
+    return fabosd_memmon_drain_range(mon, page, PAGE, note_report, &(struct reports){0});
+}
+
+static void *replace_page(void *page)
+{
+    map_over(page, PAGE);
+    return NULL;
+}
+
+TEST(release_in_flight_casts_doubt_only_on_its_own_mapping)
+{
+    struct fabosd_memmon *mon = open_backend(FABOSD_MEMMON_UFFD, FABOSD_MEMMON_BY_RANGE);
+    struct fabosd_memmon *plain = open_monitor();
+    char *pages[16];
+    uint32_t lanes[COUNT(pages)];
+    for (size_t i = 0; i < COUNT(pages); i++) {
+        pages[i] = map_pages(1);
+        CHECK_OK(fabosd__memmon_watch_in_lanes(mon, pages[i], PAGE, &lanes[i]));
+    }
+    CHECK_OK(fabosd_memmon_watch(plain, pages[0], PAGE));
+
+    pthread_t thread;
+    reader_is_held = true;
+    CHECK_OK(pthread_create(&thread, NULL, replace_page, pages[0]));
+    while (drain_page(mon, pages[0]) != -EAGAIN)
+        (void)sched_yield();
+    CHECK(!fabosd__memmon_is_quiet(mon, pages[0], PAGE, lanes[0]));
+    CHECK_EQ(fabosd_memmon_drain(mon, note_report, &(struct reports){0}), -EAGAIN);
+    CHECK_EQ(fabosd_memmon_drain(plain, note_report, &(struct reports){0}), -EAGAIN);
+    for (size_t i = 1; i < COUNT(pages); i++) {
+        ioctl_count = 0;
+        CHECK(fabosd__memmon_is_quiet(mon, pages[i], PAGE, lanes[i]));
+        CHECK_EQ(ioctl_count, 1);
+        CHECK_OK(drain_page(mon, pages[i]));
+        CHECK_EQ(ioctl_count, 2);
+    }
+    reader_is_held = false;
+    CHECK_OK(pthread_join(thread, NULL));
+    CHECK_REPORTS(mon, pages[0], PAGE);
+    CHECK_REPORTS(plain, pages[0], PAGE);
+    fabosd_memmon_close(plain);
+    fabosd_memmon_close(mon);
+}
+
+static int lanes_of_a_watch(struct fabosd_memmon *mon, const char *addr, size_t size)
+{
+    uint32_t lanes = 0;
+    CHECK_OK(fabosd__memmon_watch_in_lanes(mon, addr, size, &lanes));
+    return __builtin_popcount(lanes);
+}
+
+TEST(watch_is_in_one_lane_unless_it_joins_mappings_that_were_watched_apart)
+{
+    struct fabosd_memmon *mon =
+        open_backend(FABOSD_MEMMON_UFFD, FABOSD_MEMMON_BY_RANGE | FABOSD_MEMMON_EXACT);
+    char *array = map_pages(9);
+    for (size_t i = 1; i < 9; i += 2)
+        CHECK_EQ(lanes_of_a_watch(mon, array + i * 5 % 8 * PAGE, PAGE), 1);
+    CHECK_EQ(lanes_of_a_watch(mon, array, 9 * PAGE), 1);
+
+    for (size_t apart = 0; apart <= 1; apart++) {
+        char *pair = map_pages(2);
+        CHECK_OK(mprotect(pair, PAGE, PROT_READ));
+        for (size_t i = 0; i < 2 * apart; i++)
+            CHECK_EQ(lanes_of_a_watch(mon, pair + i * PAGE, 1), 1);
+        CHECK_EQ(lanes_of_a_watch(mon, pair, 2 * PAGE), 1 + apart);
+    }
+    fabosd_memmon_close(mon);
+}
+
+TEST(more_descriptors_are_held_only_on_request)
+{
+    fabosd_memmon_close(open_monitor());
+    const int before = count_open_fds();
+    struct fabosd_memmon *plain = open_monitor();
+    CHECK_EQ(count_open_fds(), before + 2);
+    struct fabosd_memmon *mon = open_backend(FABOSD_MEMMON_UFFD, FABOSD_MEMMON_BY_RANGE);
+    CHECK_EQ(count_open_fds(), before + 17);
+    fabosd_memmon_close(mon);
+    fabosd_memmon_close(plain);
+    CHECK_EQ(count_open_fds(), before);
+}
