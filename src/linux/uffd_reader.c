@@ -138,14 +138,12 @@ void fabosd__uffd_unregister(unsigned lane, uintptr_t start, uintptr_t end)
         (void)lane_ioctl(&lanes[lane], FABOSD__UFFDIO_UNREGISTER, &range);
 }
 
-/* The order matters. Once the probe finds nothing in flight, every earlier event has been read, so
- * its turn has begun, and at most the last is still on its way into the ring. */
-static int settle_lane(const struct lane *lane)
+/* Waits until the event that the reader is taking from a lane, if any, is in the ring. */
+static int await_turn(const struct lane *lane)
 {
-    const int rc = probe(lane);
     const unsigned turn = lane->turns;
-    if (rc != 0 || turn % 2 == 0)
-        return rc;
+    if (turn % 2 == 0)
+        return 0;
 
     /* Most likely the thread that the reader woke has taken its CPU. */
     (void)sched_yield();
@@ -155,6 +153,20 @@ static int settle_lane(const struct lane *lane)
             return -EAGAIN;
     }
     return 0;
+}
+
+void fabosd__uffd_await_reader(void)
+{
+    for (size_t i = 0; i < FABOSD__COUNT(lanes) && fabosd__uffd_generation % 2 != 0; i++)
+        (void)await_turn(&lanes[i]);
+}
+
+/* The order matters. Once the probe finds nothing in flight, every earlier event has been read, so
+ * its turn has begun, and at most the last is still on its way into the ring. */
+static int settle_lane(const struct lane *lane)
+{
+    const int rc = probe(lane);
+    return rc != 0 ? rc : await_turn(lane);
 }
 
 int fabosd__uffd_settle(uint32_t set)

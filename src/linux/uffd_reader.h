@@ -47,6 +47,9 @@ void fabosd__uffd_unregister(unsigned lane, uintptr_t start, uintptr_t end);
  * -EBADF for a lane that is closed. It makes one system call for each lane. */
 int fabosd__uffd_settle(uint32_t set);
 
+/* Gives the events of releases that have returned a moment to reach the ring. */
+void fabosd__uffd_await_reader(void);
+
 /* Copies an event whose number is below half the generation. Returns false if it is lost. */
 bool fabosd__uffd_event(struct fabosd__uffd_event *out, uint64_t number);
 

@@ -242,6 +242,8 @@ int fabosd__uffd_watch(struct fabosd__watch *watch, uint32_t flags)
                               .maps = -1};
     *watch->claim = (struct fabosd__range){.start = request.at, .end = request.end};
 
+    /* If the release of this address's last mapping came late, it would erase the new piece. */
+    fabosd__uffd_await_reader();
     int rc = 0;
     (void)pthread_mutex_lock(&lock);
     fabosd__held_catch_up();
@@ -259,6 +261,7 @@ int fabosd__uffd_watch(struct fabosd__watch *watch, uint32_t flags)
 
 void fabosd__uffd_unwatch(struct fabosd__watch *watch)
 {
+    fabosd__uffd_await_reader();
     (void)pthread_mutex_lock(&lock);
     fabosd__held_catch_up();
     fabosd__held_end_claim(watch->claim);
