@@ -24,15 +24,17 @@ fabosd_feature(shm-huge-pages NEEDS huge-pages OTHERWISE none/shm_huge.c)
 
 # core/pollset/sys.h
 fabosd_feature(pollset-epoll NEEDS eventfd OTHERWISE none/poller.c)
-fabosd_feature(pollset-kqueue OTHERWISE none/poller.c)
+fabosd_feature(pollset-kqueue EXCLUDES pollset-epoll OTHERWISE none/poller.c)
 fabosd_feature(pollset-spin NEEDS pollset-epoll)
 
 # core/peer/sys.h
 fabosd_feature(peer-watching OTHERWISE none/process_watch.c)
+fabosd_feature(peer-holding NEEDS peer-watching OTHERWISE none/process_hold.c)
 fabosd_feature(peer-copying NEEDS peer-watching OTHERWISE none/process_copy.c)
 fabosd_feature(abstract-sockets OTHERWISE unix/listener_name.c)
 
-# core/memmon/sys.h. For the hooks, a layer names its own files of libfabosd-hooks.so.
+# core/memmon/sys.h. For the hooks, a layer names its own files of libfabosd-hooks.so, and the
+# build then takes core/memmon/hooks.c in place of none/hooks.c.
 fabosd_feature(memmon-uffd NEEDS eventfd OTHERWISE none/uffd.c)
 fabosd_feature(memmon-hooks PART hooks)
 

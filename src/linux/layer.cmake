@@ -19,7 +19,8 @@ fabosd_provide(pollset-epoll linux/epoll.c linux/doorbell.c linux/doorbell_rings
 fabosd_provide(pollset-spin linux/doorbell.c linux/doorbell_rings.c)
 
 fabosd_provide(peer-watching linux/process_watch.c)
-fabosd_provide(peer-copying linux/process_copy.c linux/process_hold.c linux/threads.c linux/dir.c)
+fabosd_provide(peer-copying linux/process_copy.c)
+fabosd_provide(peer-holding linux/process_hold.c linux/threads.c linux/dir.c)
 fabosd_provide(abstract-sockets linux/listener_name.c)
 
 fabosd_provide(memmon-uffd linux/uffd.c linux/uffd_reader.c linux/uffd_watch.c linux/uffd_held.c

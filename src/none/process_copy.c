@@ -19,15 +19,3 @@ int fabosd__process_probe(pid_t pid, const char **why)
     *why = "this OS has no call for it";
     return -ENOSYS;
 }
-
-int fabosd__process_hold(pid_t pid)
-{
-    (void)pid;
-    return -ENOSYS;
-}
-
-int fabosd__process_lives(int fd)
-{
-    (void)fd;
-    return -ENOSYS;
-}

@@ -11,7 +11,7 @@ if(TARGET fabosd-topo)
 endif()
 foreach(check no_module_depends_on_itself subsystems_use_only_what_they_build_on
               os_folders_define_nothing_public no_private_name_mimics_a_public_one
-              core_asks_for_no_os)
+              os_folders_use_only_the_seams_and_the_base core_asks_for_no_os)
   fabosd_test(layout.${check} sh ${CMAKE_CURRENT_SOURCE_DIR}/layout.sh ${check} ${CMAKE_NM}
               ${objects} COMMAND_EXPAND_LISTS)
   set_property(TEST layout.${check} PROPERTY LABELS host)

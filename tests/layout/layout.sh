@@ -10,7 +10,7 @@ trap 'rm -rf "$work"' EXIT
 
 # Lines of "MODULE TYPE SYMBOL".
 "$nm" -A -g -P "$@" | sed -nE 's|/[.]/|/|; s|.*/fabosd-topo[.]dir/__/||; s|.*/fabosd-topo[.]dir/|topo/|
-    s|.*/fabosd[.]dir/||; s|^(.*)[.]c[.]o: (fabosd[a-z0-9_]*) (.).*|\1 \3 \2|p' >"$work/symbols"
+    s|.*/fabosd[.]dir/||; s|^(.*)[.]c[.]o: ([a-z][A-Za-z0-9_]*) (.).*|\1 \3 \2|p' >"$work/symbols"
 grep -q '^core/cpuset/parse T fabosd_cpuset_parse$' "$work/symbols"
 cd "$(dirname "$0")/../../src"
 
@@ -25,6 +25,7 @@ calls() {
 }
 
 no_module_depends_on_itself() {
+    grep -rn '^#include "[^/]*"' . || true # a path that does not start at src/ would hide a circle
     { includes && calls; } | tsort >/dev/null || echo "tsort found a circle"
 }
 
@@ -37,8 +38,15 @@ subsystems_use_only_what_they_build_on() {
     includes | grep -E '^(core|topo)/[^ ]* ' | grep -vE ' (core/|topo/|hooks/shared$)' || true
 }
 
+# The rule of core/base/sys.h, with the plain helpers that the seams name.
+os_folders_use_only_the_seams_and_the_base() {
+    { includes && calls; } | grep -vE '^(core|topo|ofi|hooks)/' | grep -E ' (core|topo)/' |
+        grep -vE ' (core/(base|cpuset)/|core/pages/map$|core/shm/trailer$|.*[/_]sys$|topo/facts$)' |
+        grep -v '^unix/udp core/wire/address$' || true
+}
+
 os_folders_define_nothing_public() {
-    awk '$2 != "U" && $3 !~ /^fabosd__/ && $1 !~ /^(core|topo)\//' "$work/symbols"
+    awk '$2 != "U" && $3 !~ /^fabosd__/ && ($1 !~ /^(core|topo)\// || $3 !~ /^fabosd_/)' "$work/symbols"
 }
 
 no_private_name_mimics_a_public_one() {
@@ -46,7 +54,7 @@ no_private_name_mimics_a_public_one() {
 }
 
 core_asks_for_no_os() {
-    grep -rnE '__(linux|FreeBSD|APPLE|NetBSD|OpenBSD)__|fabosd_os_name|FABOSD_OS_NAME' core topo |
+    grep -rnE '__(linux|[A-Za-z]*BSD|APPLE|MACH|DragonFly|sun|GLIBC|unix)|fabosd_os_name|FABOSD_OS_NAME' core topo |
         grep -v '^core/base/os_name[.]c:' || true
 }
 

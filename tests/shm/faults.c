@@ -1,6 +1,7 @@
 /* Death, failure and rivals at every step, and fallbacks, on any layer. */
 #include "shm/steps.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -21,6 +22,18 @@ static void check_aftermath(void)
     shm = create(NULL);
     CHECK(is_zero(shm));
     fabosd_shm_close(shm);
+}
+
+/* A layer reaches its objects either as files or through POSIX's calls. */
+static const char *call_for(const char *on_files, const char *posix)
+{
+    fault_count(posix);
+    struct fabosd_shm *shm = NULL;
+    char other[sizeof name + 1];
+    (void)snprintf(other, sizeof other, "%s~", name);
+    CHECK_OK(fabosd_shm_create(&shm, other, 1, NULL));
+    fabosd_shm_close(shm);
+    return fault_stop() > 0 ? posix : on_files;
 }
 
 TEST(create_succeeds_after_a_creator_killed_at_any_step)
@@ -127,7 +140,7 @@ TEST(failed_publish_and_unlink_can_be_repeated)
     struct fabosd_shm *shm = create(OPTS(.flags = FABOSD_SHM_HOLD));
     fault_fail("pwrite", 0, -1, EIO);
     CHECK_EQ(fabosd_shm_publish(shm), -EIO);
-    fault_fail(layer_uses("linux/shm.c") ? "unlink" : "shm_unlink", 0, 1, EIO);
+    fault_fail(call_for("unlink", "shm_unlink"), 0, 1, EIO);
     CHECK_EQ(fabosd_shm_unlink(shm), -EIO);
     fault_stop();
     CHECK_EQ(try_attach(name, NULL), -ENOENT);
@@ -297,7 +310,7 @@ TEST(name_closed_to_this_user_is_refused_and_says_so)
 {
     make_orphan(name, NULL);
     log_capture();
-    fault_fail(layer_uses("linux/shm.c") ? "open" : "shm_open", 0, -1, EACCES);
+    fault_fail(call_for("open", "shm_open"), 0, -1, EACCES);
     CHECK_EQ(try_create(name, SIZE, NULL), -EACCES);
     fault_stop();
     CHECK(log_has("another user"));
@@ -381,8 +394,8 @@ TEST(shared_memory_that_only_maps_has_the_whole_lifecycle)
     static const int errors[] = {ESPIPE, ENXIO, ENOTSUP};
     for (size_t i = 0; i < COUNT(errors); i++) {
         refusal = errors[i];
-        fault_set_hook(layer_uses("linux/shm.c") ? NULL
-                                                 : only_map_and_peek); /* Linux grows by writing */
+        /* A layer that works on the files may grow them by writing. */
+        fault_set_hook(layer_uses("unix/shm_posix.c") ? only_map_and_peek : NULL);
         struct fabosd_shm *shm = create(OPTS(.flags = FABOSD_SHM_HOLD));
         fault_set_hook(only_map);
         CHECK_EQ(try_attach(name, NULL), -ENOENT);

@@ -115,7 +115,7 @@ TEST(prefer_works_on_every_layer_and_require_says_where_it_cannot)
     CHECK(query(shm).backing == FABOSD_BACKING_SMALL || layer_has("shm-huge-pages"));
     CHECK_OK(try_attach(name, OPTS(.huge = FABOSD_HUGE_PREFER)));
     fabosd_shm_close(shm);
-    if (layer_uses("linux/shm_huge.c"))
+    if (layer_has("shm-huge-pages") && !layer_uses("freebsd/shm_huge.c"))
         return;
     const int rc = try_create(name, 2 * MIB, OPTS(.huge = FABOSD_HUGE_REQUIRE));
     CHECK(rc == -ENOTSUP || (rc == -ENOSYS && layer_has("shm-huge-pages")));

@@ -14,7 +14,7 @@
 /* Plain POSIX code cleans nothing, and the model of FreeBSD has names of its own for each test. */
 void isolate_names(void)
 {
-    if (layer_uses("linux/shm.c"))
+    if (layer_has("shm-recovery") && !layer_uses("freebsd/shm.c"))
         isolate_tmpfs(8 * MIB);
 }
 

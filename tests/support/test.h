@@ -53,7 +53,8 @@ bool layer_has(const char *feature);
 void skip_unless_layer_has(const char *feature);
 void skip_if_layer_has(const char *feature);
 
-/* For a check of how one file does its job: whether the layer is built with it ("linux/shm.c"). */
+/* Whether the layer is built with a file, such as "linux/shm.c". It is for further checks of how
+ * that file does its job, so a layer with a file of its own must pass without them. */
 bool layer_uses(const char *file);
 void skip_unless_layer_uses(const char *file);
 

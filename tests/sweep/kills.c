@@ -73,6 +73,7 @@ TEST(version_1_proves_life_in_a_fixed_place)
         CHECK_OK(fcntl(fabosd_shm_fd(shm), F_OFD_GETLK, &lock));
         CHECK(lock.l_type == F_WRLCK && lock.l_start == INT64_MAX - 1 && lock.l_len == 1);
     } else {
+        skip_unless_layer_uses("freebsd/shm.c");
         char token[64];
         struct stat status;
         CHECK_OK(fstat(fabosd_shm_fd(shm), &status));

@@ -37,10 +37,13 @@ leg_port() {
     check "no test of the feature is skipped" test -z "$(grep 'lacks peer-watching' "$results")"
 
     # A system that lists threads but cannot bind them, and with --all some other lone features.
+    # Their files are copies of Linux's, which the tests must not know by name.
+    cp src/linux/*.c src/myos
     local feature features=(thread-listing)
     [[ -z $all ]] || features+=(binding thread-naming huge-pages shm-recovery numa-policies)
     for feature in "${features[@]}"; do
-        grep "^fabosd_provide($feature " src/linux/layer.cmake >src/myos/layer.cmake
+        tr '\n' ' ' <src/linux/layer.cmake | grep -o "fabosd_provide($feature [^)]*)" |
+            sed 's| linux/| myos/|g' >src/myos/layer.cmake
         quietly "${compile[@]}"
         [[ -n $all$only ]] || local only='^(bind|command|threads)'
         record_ctest "$PWD/build/myos" "${test[@]}"

@@ -25,8 +25,10 @@ ssize_t fabosd__process_copy(pid_t pid, void *local, uintptr_t remote, size_t si
  * point `why` at a static text that explains it. */
 int fabosd__process_probe(pid_t pid, const char **why);
 
-/* For a system that refuses to watch: returns a descriptor to close(), which cannot be polled but
- * stays with this process after its id has gone to another. */
+/* ---- Feature "peer-holding": the fallback where watching is refused at run time ---- */
+
+/* Returns a descriptor to close(). It cannot be polled, but it goes on standing for this process
+ * after its id has gone to another. */
 int fabosd__process_hold(pid_t pid);
 
 /* Returns 0 if the process behind such a descriptor lives, and -ESRCH if it is a zombie or gone. */

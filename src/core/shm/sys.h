@@ -83,8 +83,9 @@ int fabosd__shm_creator_lives(int fd, enum fabosd__shm_proof proof);
 int fabosd__shm_check_name(const char *path, int fd);
 
 /* Removes `path` if it still names the object behind `fd`, and else returns -ENOENT. Processes that
- * remove the same object take turns, also if one of them is killed, or one could remove a successor
- * between the other's check and its removal. Returns -EBUSY after waiting too long for its turn. */
+ * remove the same object must take turns. Otherwise the name could go to a new segment between one
+ * process's check and its removal. A process that is killed must lose its turn. Returns -EBUSY
+ * after waiting too long for a turn. */
 #define FABOSD__SHM_TURN_NS FABOSD_MSEC(2000)
 int fabosd__shm_remove_name(const char *path, int fd);
 
