@@ -42,7 +42,8 @@ fabosd_feature(memmon-hooks PART hooks)
 fabosd_feature(link-speed OTHERWISE none/link_speed.c)
 fabosd_feature(address-labels OTHERWISE none/address_labels.c)
 
-# topo/numa_sys.h and topo/facts.h
+# topo/numa_sys.h, topo/facts.h and topo/discover.h
 fabosd_feature(numa-policies PART topo OTHERWISE none/numa.c)
 fabosd_feature(numa-locating PART topo NEEDS numa-policies OTHERWISE none/numa_locate.c)
 fabosd_feature(topology-facts PART topo OTHERWISE none/topo_facts.c)
+fabosd_feature(topology-cpusets PART topo NEEDS binding OTHERWISE topo/discover.c)

@@ -52,19 +52,29 @@ int fabosd__numa_allowed(struct fabosd_cpuset *out)
     return rc;
 }
 
-/* The kernel keeps domains without memory out of the root set. */
+/* 0 if the kernel has no such value. */
+static int sysctl_number(const char *name)
+{
+    int value = 0;
+    size_t size = sizeof value;
+    (void)sysctlbyname(name, &value, &size, NULL, 0);
+    return value;
+}
+
+/* The kernel keeps domains without memory out of the root set. A jail has a root set of its own,
+ * which may lack a domain for any reason, so there each counts as having memory. */
 int fabosd__numa_nodes(struct fabosd_cpuset *existing, struct fabosd_cpuset *with_memory)
 {
     struct domains root;
-    int count = 0;
-    size_t size = sizeof count;
     const int rc = get(&root, CPU_LEVEL_ROOT);
     if (rc != 0)
         return rc;
     *existing = *with_memory = nodes_of(&root);
-    (void)sysctlbyname("vm.ndomains", &count, &size, NULL, 0);
+    const int count = sysctl_number("vm.ndomains");
     for (int node = 0; node < count; node++)
         (void)fabosd_cpuset_add(existing, node);
+    if (sysctl_number("security.jail.jailed") != 0)
+        *with_memory = *existing;
     return 0;
 }
 

@@ -8,7 +8,8 @@
 static void describe(struct fabosd_thread_info *info, const struct kinfo_proc *record)
 {
     info->tid = record->ki_tid;
-    info->last_cpu = record->ki_lastcpu;
+    /* `ki_lastcpu` changes only when a thread leaves a CPU. */
+    info->last_cpu = record->ki_oncpu != NOCPU ? record->ki_oncpu : record->ki_lastcpu;
     info->running = record->ki_stat == SRUN;
     info->cpu_time_ns = (int64_t)record->ki_runtime * 1000;
     /* A thread without a name goes by its program's, as on Linux. */

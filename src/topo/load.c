@@ -1,5 +1,6 @@
 /* Has hwloc load the machine that was asked for, and no other. */
 #include "topo/adapter.h"
+#include "topo/discover.h"
 
 #include <hwloc/plugins.h>
 
@@ -59,11 +60,11 @@ static int ignore_other_machines(hwloc_topology_t hwloc)
 static int load_this_machine(hwloc_topology_t hwloc, struct fabosd_error *err)
 {
     exclude_needless_components(hwloc);
-    if (ignore_other_machines(hwloc) != 0 || hwloc_topology_load(hwloc) != 0) {
-        const int rc = fabosd__errno();
+    const int rc =
+        ignore_other_machines(hwloc) != 0 ? fabosd__errno() : fabosd__hwloc_discover(hwloc);
+    if (rc != 0)
         return FABOSD__FAIL(err, rc, 0, "hwloc cannot discover this machine: %s",
                             fabosd__cause(rc).text);
-    }
     if (!hwloc_topology_is_thissystem(hwloc))
         return FABOSD__FAIL(err, -ENOTSUP, 0,
                             "hwloc is set to show another machine than this one: unset "

@@ -83,15 +83,19 @@ static int check_family(int sock)
     return size == 0 || address.ss_family == AF_UNIX ? 0 : -EAFNOSUPPORT;
 }
 
+static int type_of(int sock)
+{
+    int type = 0;
+    socklen_t size = sizeof type;
+    return getsockopt(sock, SOL_SOCKET, SO_TYPE, &type, &size) == 0 ? type : fabosd__errno();
+}
+
 /* Whether the error only means that the receiver's buffer is full. macOS says EMSGSIZE if
  * descriptors do not fit into the rest of a stream's, and the BSDs say ENOBUFS for a datagram. */
 static bool means_full(int sock, ssize_t error)
 {
-    int type = 0;
-    socklen_t size = sizeof type;
     return (error == -EMSGSIZE || error == -ENOBUFS) &&
-           getsockopt(sock, SOL_SOCKET, SO_TYPE, &type, &size) == 0 &&
-           type == (error == -EMSGSIZE ? SOCK_STREAM : SOCK_DGRAM);
+           type_of(sock) == (error == -EMSGSIZE ? SOCK_STREAM : SOCK_DGRAM);
 }
 
 /* poll(2) may call such a socket writable all the while, so this tries again after pauses. */
@@ -167,11 +171,18 @@ static int accept_arrivals(struct arrivals *arrivals, int message_flags, size_t 
 /* Only a datagram can be empty. On other sockets that is the end of the connection. */
 static int check_empty_message(int sock)
 {
-    int type = 0;
-    socklen_t size = sizeof type;
-    if (getsockopt(sock, SOL_SOCKET, SO_TYPE, &type, &size) != 0)
-        return fabosd__errno();
-    return type == SOCK_DGRAM ? 0 : -EPIPE;
+    const int type = type_of(sock);
+    return type < 0 ? type : type == SOCK_DGRAM ? 0 : -EPIPE;
+}
+
+/* When the process cannot take the descriptors, the BSDs drop them and fail with EMFILE or, in
+ * older kernels, EMSGSIZE. A stream keeps their bytes, which would then pass for a message without
+ * any. */
+static int discard_refused(int sock, struct iovec *bytes)
+{
+    if (type_of(sock) == SOCK_STREAM)
+        (void)transfer(sock, &(struct msghdr){.msg_iov = bytes, .msg_iovlen = 1}, POLLIN, 0);
+    return -EMFILE;
 }
 
 ssize_t fabosd__rights_receive(int sock, void *data, size_t size, int *fds, int *count,
@@ -184,6 +195,8 @@ ssize_t fabosd__rights_receive(int sock, void *data, size_t size, int *fds, int 
                              .msg_control = &control,
                              .msg_controllen = sizeof control};
     const ssize_t length = transfer(sock, &message, POLLIN, timeout_ns);
+    if (length == -EMFILE || length == -EMSGSIZE)
+        return discard_refused(sock, &bytes);
     if (length < 0)
         return length;
 

@@ -1,5 +1,6 @@
 #include "bind/common.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 bool same_cpus(const char *what, const struct fabosd_cpuset *actual,
@@ -74,4 +75,14 @@ void sleeper_stop(struct sleeper *sleeper)
         CHECK_OK(close(sleeper->to_thread[end]));
         CHECK_OK(close(sleeper->from_thread[end]));
     }
+}
+
+void need_cpus(const char *list)
+{
+    const struct fabosd_cpuset needed = cpus_of(list);
+    const struct fabosd_cpuset allowed = allowed_cpus(1);
+    char why[64];
+    (void)snprintf(why, sizeof why, "needs CPUs %s", list);
+    if (!fabosd_cpuset_is_subset(&needed, &allowed))
+        test_skip(why);
 }

@@ -19,6 +19,12 @@ struct fabosd_cpuset allowed_cpus(int needed);
 struct fabosd_cpuset allowed_cpu(int index);
 struct fabosd_cpuset absent_cpu(void);
 
+/* Skips unless all of these CPUs are allowed. */
+void need_cpus(const char *list);
+
+/* Checks the caller's binding without the calls under test. Each witness_*.c has one way. */
+void check_kernel_says(const char *list);
+
 struct fabosd_cpuset bound_cpus(pid_t tid);
 void bind_to(pid_t tid, struct fabosd_cpuset cpus);
 

@@ -10,45 +10,6 @@
 
 #define CPU_3 "/sys/devices/system/cpu/cpu3"
 
-static void need_cpus(const char *list)
-{
-    const struct fabosd_cpuset needed = cpus_of(list);
-    const struct fabosd_cpuset allowed = allowed_cpus(1);
-    char why[64];
-    (void)snprintf(why, sizeof why, "needs CPUs %s", list);
-    if (!fabosd_cpuset_is_subset(&needed, &allowed))
-        test_skip(why);
-}
-
-/* Asks /proc, and so does not rely on the calls under test. */
-static void check_kernel_says(const char *list)
-{
-    char status[8192];
-    char line[64];
-    (void)snprintf(line, sizeof line, "Cpus_allowed_list:\t%s\n", list);
-    CHECK(fabosd_file_read("/proc/thread-self", "status", status, sizeof status) > 0);
-    CHECK(strstr(status, line) != NULL);
-}
-
-TEST(stride_binds_to_every_second_cpu)
-{
-    need_cpus("0-7");
-    CHECK_OK(fabosd_bind_string("0-7:2", 0, NULL));
-    check_kernel_says("0,2,4,6");
-    CHECK_EQ(fabosd_current_cpu() % 2, 0);
-}
-
-TEST(cpu_above_63_binds)
-{
-    need_cpus("1,63-65");
-    CHECK_OK(fabosd_bind_string("65", 0, NULL));
-    check_kernel_says("65");
-    CHECK_EQ(fabosd_current_cpu(), 65);
-    CHECK_OK(fabosd_bind_string("1,63-64", 0, NULL));
-    check_kernel_says("1,63-64");
-    CHECK_BOUND(0, "1,63-64");
-}
-
 TEST(current_node_is_that_of_the_cpu)
 {
     const struct fabosd_cpuset allowed = allowed_cpus(1);
@@ -146,21 +107,4 @@ static void enter_pid_namespace(void *arg)
 TEST(proc_of_another_pid_namespace_is_not_trusted)
 {
     child_finish(child_start(enter_pid_namespace, NULL));
-}
-
-static void bind_parent_as_another_user(void *arg)
-{
-    const struct fabosd_cpuset one = allowed_cpu(0);
-    (void)arg;
-    if (geteuid() != 0 || setuid(65534) != 0)
-        test_skip("needs the right to become another user");
-    CHECK_EQ(fabosd_bind_thread(getppid(), &one, 0, NULL), -EPERM);
-    CHECK_EQ(fabosd_bind_process(getppid(), &one, 0, NULL), -EPERM);
-}
-
-TEST(process_of_another_user_is_eperm)
-{
-    const struct fabosd_cpuset before = bound_cpus(0);
-    child_finish(child_start(bind_parent_as_another_user, NULL));
-    CHECK_SAME_CPUS(bound_cpus(0), before);
 }

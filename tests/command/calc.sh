@@ -31,7 +31,7 @@ test_error_points_at_the_fault() {
 }
 
 test_error_in_a_long_text_shows_its_surroundings() {
-    exits 1 calc "$(seq -s , 100 200),x,$(seq -s , 300 400)"
+    exits 1 calc "$({ seq 100 200 && echo x && seq 300 399; } | tr '\n' ,)400"
     has err "  ...192,193,194,195,196,197,198,199,200,x,300,301,302,303,304,305,306,307,30..."
     has err "                                         ^"
 }
@@ -89,6 +89,12 @@ test_unloadable_topology_is_never_this_machine() {
     printf '<?xml version="1.0"?>\n<topology version="2.0">\n<object type="Mach' >cut.xml
     refuses 1 cut.xml calc --topology cut.xml 0
     refuses 1 nonsense plan --ranks 1 --topology nonsense
+}
+
+test_selectors_follow_this_machine() {
+    needs_two_nodes
+    prints 6-7 calc node:1.core:1
+    prints 4-5 run 2-5 ./fabosd calc node:1
 }
 
 test_near_follows_the_device() {

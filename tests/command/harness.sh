@@ -56,6 +56,18 @@ needs_three_nodes() {
     [ "$os $nodes" = "linux 0-3/4-7//" ] || skip "needs three nodes, with CPUs 0-3, 4-7 and none"
 }
 
+# What the guests of Linux and of FreeBSD have in common.
+needs_two_nodes() {
+    needs_binding
+    [ "$(./fabosd calc node:0 2>&1) $(./fabosd calc node:1 2>&1)" = "0-3 4-7" ] ||
+        skip "needs two nodes, with CPUs 0-3 and 4-7"
+}
+
+# On FreeBSD itself, cpuset(1) shows a binding and a policy in place of Linux's /proc.
+has_cpuset_command() {
+    [ "$(uname)" = FreeBSD ]
+}
+
 run_subject() {
     # shellcheck disable=SC2086 # a command prefix
     exec ${FABOSD_TEST_EMULATOR:-} "$subject" "$@"

@@ -76,7 +76,7 @@ test_launchers_binding_to_the_whole_cpuset_is_planned_within() {
 }
 
 test_binding_of_the_whole_job_is_planned_within() {
-    needs_three_nodes
+    needs_two_nodes
     export LOCAL_RANK=1 LOCAL_WORLD_SIZE=2
     prints 6-7 run 4-7 sh -c './fabosd run --per-rank -- ./fabosd calc all; exit'
 }

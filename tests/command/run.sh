@@ -9,6 +9,11 @@ test_program_runs_bound() {
 
 test_kernel_shows_the_binding() {
     needs_binding
+    if has_cpuset_command; then
+        exits 0 run +0 -- cpuset -g -p -1
+        grep -qx "pid -1 mask: $(./fabosd calc +0)" out || fail "that is another binding"
+        return
+    fi
     [ "$(uname)" = Linux ] || skip "needs Linux's /proc"
     exits 0 run +0 -- grep Cpus_allowed_list /proc/self/status
     is out "$(printf 'Cpus_allowed_list:\t%s' "$(./fabosd calc +0)")"

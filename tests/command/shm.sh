@@ -1,9 +1,10 @@
 # shellcheck shell=sh disable=SC2154 # harness.sh sets the variables
 
 # Cleaning must not meet other tests' segments, so the test starts again with a /dev/shm of its own.
-# Only the FreeBSD model has private names anyway.
+# On the FreeBSD model and in the FreeBSD guest, each test has the names to itself anyway.
 with_private_segments() {
     needs shm-recovery
+    [ "$(uname) ${FABOSD_TEST_DISPOSABLE:-}" != "FreeBSD 1" ] || return 0
     [ "$(uname)" = Linux ] || skip "needs a private /dev/shm"
     [ -z "${FREEBSD_MODEL_ROOT:-}${PRIVATE_SHM:-}" ] || return 0
     isolate="unshare -m"

@@ -1,7 +1,4 @@
-fabosd_suite(freebsd FAULTS SOURCES bind.c pages.c)
-fabosd_suite(freebsd_kqueue FAULTS VARIANTS kqueue LIBRARIES test_pollset_fixture SOURCES kqueue.c)
-fabosd_suite(freebsd_shm FAULTS LIBRARIES test_segments SOURCES shm.c)
-fabosd_suite(model SOURCES model.c)
+fabosd_suite(freebsd_settings FAULTS LIBRARIES test_segments SOURCES settings.c)
 
 # The shell functions with which `mutants` compiles a file of the library and links a suite with it.
 set(cc "'${CMAKE_C_COMPILER}'")
@@ -14,9 +11,9 @@ set(script "compile() { ${cc} -D${macros} '-I${includes}' \"$@\"; }\n")
 
 get_target_property(wraps test_faults INTERFACE_LINK_OPTIONS)
 list(TRANSFORM wraps REPLACE LINKER: "-Wl$<COMMA>")
-foreach(suite freebsd freebsd_kqueue freebsd_shm pollset shm)
+foreach(suite freebsd freebsd_kqueue freebsd_settings freebsd_shm peer pollset shm)
   set(words $<TARGET_OBJECTS:test_${suite}> $<TARGET_OBJECTS:test_faults> ${wraps})
-  if(suite MATCHES shm)
+  if(suite MATCHES "settings|shm")
     list(APPEND words $<TARGET_OBJECTS:test_segments>)
   endif()
   foreach(library test_pollset_fixture test_main fabosd freebsd_model CUnit::CUnit)

@@ -9,7 +9,7 @@ find_package(Numa QUIET) # a witness that is independent of the library
 if(FABOSD_OS STREQUAL "linux" AND NOT Numa_FOUND)
   fabosd_skip(numa_linux "needs libnuma")
 elseif(FABOSD_OS STREQUAL "linux")
-  fabosd_suite(numa_linux SOURCES balancing.c linux.c nodes.c
+  fabosd_suite(numa_linux SOURCES balancing.c linux.c locate_linux.c nodes.c
     LIBRARIES test_machine fabosd-topo Numa::Numa)
 
   fabosd_suite(numa_mock SOURCES mock.c LIBRARIES fabosd-topo Numa::Numa)
@@ -19,6 +19,9 @@ elseif(FABOSD_OS STREQUAL "linux")
   endforeach()
 elseif(FABOSD_OS STREQUAL "freebsd")
   fabosd_suite(numa_freebsd SOURCES freebsd.c LIBRARIES fabosd-topo)
+  if(NOT TARGET freebsd_model)
+    fabosd_suite(numa_nodes SOURCES locate_freebsd.c nodes.c LIBRARIES fabosd-topo)
+  endif()
 elseif(NOT numa-policies IN_LIST FABOSD_LAYER_HAS)
   fabosd_suite(numa_none SOURCES none.c LIBRARIES fabosd-topo)
 endif()

@@ -1,7 +1,8 @@
 /* Locating memory while the kernel's NUMA balancing is at work. */
-#include "numa/linux.h"
+#include "numa/placement.h"
 #include "support/machine.h"
 
+#include <numaif.h>
 #include <sys/mman.h>
 
 static uint64_t pages_marked(void)

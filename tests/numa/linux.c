@@ -1,7 +1,8 @@
 /* NUMA on a real Linux kernel, with any number of nodes. */
-#include "numa/linux.h"
+#include "numa/placement.h"
 #include "support/machine.h"
 
+#include <numaif.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>

@@ -1,7 +1,7 @@
 /* Where memory lands on a machine with several nodes. Each test tries every allowed one, so also a
  * node without CPUs. */
 #include "../../src/linux/abi.h"
-#include "numa/linux.h"
+#include "numa/placement.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -20,8 +20,9 @@ static struct fabosd_cpuset several_nodes(void)
     struct fabosd_cpuset nodes;
     (void)usable_node();
     CHECK_OK(fabosd_mem_nodes_allowed(&nodes));
-    if (fabosd_cpuset_count(&nodes) < 2 || move_pages(0, 0, NULL, NULL, NULL, 0) != 0)
-        test_skip("needs two NUMA nodes with memory, and move_pages");
+    if (fabosd_cpuset_count(&nodes) < 2)
+        test_skip("needs two NUMA nodes with memory");
+    skip_unless_pages_can_be_located();
     return nodes;
 }
 
@@ -58,7 +59,8 @@ static void check_page_size(const void *addr, size_t expected)
 {
     size_t size = 0;
     CHECK_OK(fabosd_page_size_at(&size, addr));
-    CHECK_EQ(size, expected);
+    if (!layer_uses("freebsd/huge_pages.c")) /* which cannot keep small pages from being promoted */
+        CHECK_EQ(size, expected);
 }
 
 static void check_pages(enum fabosd_mem_mode mode, struct node node, enum fabosd_huge huge,
@@ -69,8 +71,10 @@ static void check_pages(enum fabosd_mem_mode mode, struct node node, enum fabosd
     CHECK_EQ(pages.backing, backing);
     check_page_size(pages.addr, pages.page_size);
     check_all_on(pages.addr, pages.size, node);
-    CHECK_OK(fabosd_mem_locate_process(&usage, 0));
-    CHECK(usage.bytes[node.number] >= pages.size);
+    if (layer_has("numa-locating")) {
+        CHECK_OK(fabosd_mem_locate_process(&usage, 0));
+        CHECK(usage.bytes[node.number] >= pages.size);
+    }
     CHECK_OK(fabosd_pages_unmap(&pages));
 }
 
@@ -243,7 +247,7 @@ static void check_halves(void *addr, size_t size, const struct fabosd_cpuset *tw
 {
     struct fabosd_mem_usage usage;
     memset(addr, 1, size);
-    CHECK_OK(fabosd_mem_locate(&usage, addr, size));
+    locate(&usage, addr, size);
     CHECK_EQ(usage.bytes[fabosd_cpuset_nth(two, 0)], size / 2);
     CHECK_EQ(usage.bytes[fabosd_cpuset_nth(two, 1)], size / 2);
 }
@@ -296,6 +300,7 @@ static void check_default_pages(struct node node)
 /* This fills each mapping at its birth, before any policy. */
 TEST(memory_is_placed_under_mlockall)
 {
+    skip_unless_layer_uses("linux/numa.c");
     skip_unless_disposable();
     (void)several_nodes();
     CHECK_OK(mlockall(MCL_FUTURE));
@@ -332,6 +337,7 @@ static void enter_narrow_cpuset(void *cgroup)
 TEST(the_cpuset_limits_new_and_old_policies)
 {
     char cgroup[64];
+    skip_unless_layer_uses("linux/numa.c");
     skip_unless_disposable();
     (void)several_nodes();
     (void)snprintf(cgroup, sizeof cgroup, CGROUP "/fabosd-numa-%d", getpid());

@@ -51,6 +51,22 @@ TEST(descriptors_beyond_the_room_are_reported_and_closed)
     }
 }
 
+TEST(full_descriptor_table_is_emfile_and_consumes_the_message)
+{
+    for (size_t i = 0; i < COUNT(types); i++) {
+        const struct pair pair = pair_open(types[i]);
+        for (int spare = 0; spare <= 3; spare++) {
+            send_copies(pair, 3);
+            send_copies(pair, 1);
+            leave_descriptors(spare);
+            CHECK_EQ(receive_and_close(pair, 8, 3, 0), spare < 3 ? -EMFILE : 3);
+            leave_descriptors(-1);
+            CHECK_EQ(receive_and_close(pair, 8, 1, 0), 3);
+            CHECK_EQ(receive_and_close(pair, 8, 1, 0), -ETIMEDOUT);
+        }
+    }
+}
+
 TEST(cut_datagram_is_reported_and_its_descriptors_closed)
 {
     const struct pair pair = pair_open(SOCK_DGRAM);

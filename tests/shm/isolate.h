@@ -10,8 +10,8 @@ void isolate_names(void);
 /* Enters a mount namespace whose /dev/shm is a new tmpfs of this size. */
 void isolate_tmpfs(size_t size);
 
-/* For Linux only. Checks that this tmpfs has no name and no page in use: no descriptor or mapping
- * has leaked. The model of FreeBSD has no tmpfs of its own, so there it checks only the names. */
+/* For Linux and FreeBSD only. Checks that this tmpfs has no name and no page in use: no descriptor
+ * or mapping has leaked. FreeBSD has no such tmpfs, so there it checks only the names. */
 void check_tmpfs_empty(void);
 
 #endif

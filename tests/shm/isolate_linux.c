@@ -11,7 +11,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-/* Plain POSIX code cleans nothing, and the model of FreeBSD has names of its own for each test. */
+/* Plain POSIX code cleans nothing. */
 void isolate_names(void)
 {
     if (layer_has("shm-recovery") && !layer_uses("freebsd/shm.c"))
@@ -59,12 +59,6 @@ static void check_directory_empty(const char *path)
 
 void check_tmpfs_empty(void)
 {
-    if (layer_uses("freebsd/shm.c")) {
-        char names[PATH_MAX];
-        (void)snprintf(names, sizeof names, "%s/shm", getenv("FREEBSD_MODEL_ROOT"));
-        check_directory_empty(names);
-        return;
-    }
     check_directory_empty("/dev/shm");
     struct statvfs space;
     CHECK_OK(statvfs("/dev/shm", &space));

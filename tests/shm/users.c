@@ -12,10 +12,12 @@ enum {
 
 static void need_two_users(void)
 {
-    const bool modelled = layer_uses("freebsd/shm.c");
-    if (!modelled)
+    const bool on_tmpfs = !layer_uses("freebsd/shm.c");
+    if (on_tmpfs)
         isolate_tmpfs(MIB);
-    if (modelled ? geteuid() != 0 : chown("/dev/shm", STRANGER + 1, (gid_t)-1) != 0)
+    else
+        isolate_names();
+    if (on_tmpfs ? chown("/dev/shm", STRANGER + 1, (gid_t)-1) != 0 : geteuid() != 0)
         test_skip("needs the right to be another user");
 }
 

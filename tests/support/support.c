@@ -62,6 +62,11 @@ void child_kill(pid_t child)
     CHECK(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
 }
 
+void give_up_root(void)
+{
+    CHECK(geteuid() != 0 || setuid(65534) == 0);
+}
+
 int count_open_fds(void)
 {
     int count = 0;

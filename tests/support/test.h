@@ -82,6 +82,9 @@ void child_finish(pid_t child);
 /* Kills a child with SIGKILL and waits for it. */
 void child_kill(pid_t child);
 
+/* Becomes the user nobody if the caller is root. */
+void give_up_root(void);
+
 /* The number of open descriptors below 1,024. */
 int count_open_fds(void);
 

@@ -145,7 +145,8 @@ TEST(a_burst_of_connects_survives_socket_overruns_and_the_cap)
     end_open(&b, NULL);
     struct pollfd fds[2];
     CHECK_EQ(fabosd_pollset_snapshot(b.set, fds, 2, NULL), 2);
-    CHECK_OK(setsockopt(fds[1].fd, SOL_SOCKET, SO_RCVBUF, &(int){100000}, sizeof(int)));
+    /* This holds more datagrams than the cap and fewer than the burst, on Linux and the BSDs. */
+    CHECK_OK(setsockopt(fds[1].fd, SOL_SOCKET, SO_RCVBUF, &(int){60000}, sizeof(int)));
 
     uint64_t wire;
     for (int tag = 0; tag < count; tag++)

@@ -55,6 +55,17 @@ static int slurm_ranks(void)
     }
 }
 
+/* On FreeBSD a pid names no thread, so one of the process's threads stands for it. */
+static int binding_of_process(struct fabosd_cpuset *out, pid_t pid)
+{
+    struct fabosd_thread_info *threads = NULL;
+    int rc = fabosd_cpus_bound(out, pid);
+    if (rc == -ESRCH && fabosd_thread_list(&threads, pid) > 0)
+        rc = fabosd_cpus_bound(out, threads[0].tid);
+    free(threads);
+    return rc;
+}
+
 /* A binding that the whole job inherited, as from taskset or isolcpus, is the launcher's too.
  * Behind a wrapper script only the launcher's own word tells the two apart. A binding to the whole
  * cpuset, as to the one socket of a container, leaves all ranks the same set to plan from. */
@@ -69,7 +80,7 @@ static bool is_bound_by(const struct launcher *launcher)
     const char *word = launcher->binds != NULL ? getenv(launcher->binds) : NULL;
     if (word != NULL && *word != '\0' && strcmp(word, "0") != 0 && strcmp(word, "none") != 0)
         return true;
-    return fabosd_cpus_bound(&other, getppid()) != 0 || !fabosd_cpuset_equal(&mine, &other);
+    return binding_of_process(&other, getppid()) != 0 || !fabosd_cpuset_equal(&mine, &other);
 }
 
 struct launch find_launch(void)

@@ -3,10 +3,9 @@
 #define FREEBSD_MODEL_H
 
 #include <stdbool.h>
-#include <sys/cpuset.h>
+#include <sys/types.h>
 
 struct freebsd_model {
-    cpuset_t cpuset;            /* the one numbered set, which every process is in */
     int overcommit;             /* vm.overcommit */
     off_t swap;                 /* the most that one object can book, where that is enforced */
     int large_pages;            /* the most that one object can get; -1: the platform has none */

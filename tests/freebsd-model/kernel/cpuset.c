@@ -3,11 +3,15 @@
 
 #include <string.h>
 
+/* The caller's numbered set, which the model takes for that of every process. */
+static cpuset_t numbered_set;
+static cpusetid_t set_id = 1;
+
 /* Linux shows a cpuset only by trial, which is safe while there is one thread. */
 __attribute__((constructor)) static void find_cpuset(void)
 {
     cpuset_t inherited;
-    cpuset_t *all = memset(&freebsd_model.cpuset, 0xff, sizeof *all);
+    cpuset_t *all = memset(&numbered_set, 0xff, sizeof *all);
     MODELLED(sched_getaffinity(0, sizeof inherited, &inherited) == 0);
     (void)sched_setaffinity(0, sizeof *all, all);
     (void)sched_getaffinity(0, sizeof *all, all);
@@ -76,7 +80,7 @@ int cpuset_getaffinity(cpulevel_t level, cpuwhich_t which, id_t id, size_t size,
         return -1;
     if (level == CPU_LEVEL_ROOT)
         sum = read_list("/sys/devices/system/cpu/online");
-    *mask = level == CPU_LEVEL_CPUSET ? freebsd_model.cpuset : sum;
+    *mask = level == CPU_LEVEL_CPUSET ? numbered_set : sum;
     return 0;
 }
 
@@ -84,11 +88,24 @@ int cpuset_setaffinity(cpulevel_t level, cpuwhich_t which, id_t id, size_t size,
                        const cpuset_t *mask)
 {
     cpuset_t allowed;
-    MODELLED(level == CPU_LEVEL_WHICH);
+    MODELLED(level == CPU_LEVEL_WHICH || (level == CPU_LEVEL_CPUSET && set_id != 1 && id == -1));
     if (cpuset_getaffinity(CPU_LEVEL_CPUSET, which, id, size, &allowed) != 0)
         return -1;
     if (CPU_COUNT(mask) == 0)
         return fail(EDEADLK);
     CPU_AND(&allowed, &allowed, mask);
-    return CPU_EQUAL(&allowed, mask) ? each_target(which, id, set_mask, &allowed) : fail(EINVAL);
+    if (!CPU_EQUAL(&allowed, mask))
+        return fail(EINVAL);
+    if (level == CPU_LEVEL_CPUSET && geteuid() != 0)
+        return fail(EPERM);
+    if (level == CPU_LEVEL_CPUSET)
+        numbered_set = allowed;
+    return each_target(which, id, set_mask, &allowed);
+}
+
+/* The new set can only shrink, and doing so replaces the caller's binding. */
+int cpuset(cpusetid_t *id)
+{
+    *id = ++set_id;
+    return 0;
 }

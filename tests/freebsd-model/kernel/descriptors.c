@@ -32,7 +32,7 @@ int dup2(int from, int to)
 int flock(int fd, int operation)
 {
     struct stat status;
-    return is_shm(fd, &status) ? fail(EBADF) : (int)syscall(SYS_flock, fd, operation);
+    return is_shm(fd, &status) ? fail(EOPNOTSUPP) : (int)syscall(SYS_flock, fd, operation);
 }
 
 int fcntl(int fd, int command, ...)

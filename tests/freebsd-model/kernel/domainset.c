@@ -59,12 +59,13 @@ int cpuset_setdomain(cpulevel_t level, cpuwhich_t which, id_t id, size_t size,
     memcpy(&asked, mask, size);
     unsigned long domains = asked.bits[0];
     if (policy < DOMAINSET_POLICY_ROUNDROBIN || policy > DOMAINSET_POLICY_INTERLEAVE ||
-        (asked.bits[1] | asked.bits[2] | asked.bits[3]) != 0 ||
-        (domains & ~domains_in("/sys/devices/system/node/online")) != 0 ||
-        (policy == DOMAINSET_POLICY_PREFER && __builtin_popcountl(domains) != 1))
+        (asked.bits[1] | asked.bits[2] | asked.bits[3]) != 0)
         return fail(EINVAL);
     if (domains == 0)
         return fail(EDEADLK);
+    if ((domains & ~domains_in("/sys/devices/system/node/online")) != 0 ||
+        (policy == DOMAINSET_POLICY_PREFER && __builtin_popcountl(domains) != 1))
+        return fail(EINVAL);
 
     const unsigned long with_memory = domains_in("/sys/devices/system/node/has_memory");
     if ((domains & with_memory) == 0) {

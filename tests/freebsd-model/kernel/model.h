@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/cpuset.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -111,7 +111,9 @@ static int write_thread(pid_t pid, pid_t tid, void *out)
     info.ki_tid = TID_BASE + tid;
     info.ki_stat = state_of(*field(line, 3));
     info.ki_runtime = ticks * 1000000 / (uint64_t)sysconf(_SC_CLK_TCK);
-    info.ki_lastcpu = (int)strtol(field(line, 39), NULL, 10);
+    const int cpu = (int)strtol(field(line, 39), NULL, 10);
+    info.ki_oncpu = info.ki_stat == SRUN ? cpu : NOCPU;
+    info.ki_lastcpu = info.ki_stat == SRUN ? NOCPU : cpu; /* as if it had never left that CPU */
 
     if (!read_name(name, sizeof name, tid))
         memcpy(name, info.ki_comm, sizeof name);

@@ -21,7 +21,9 @@
 typedef cpu_set_t cpuset_t; /* 1,024 CPUs on both systems */
 typedef int cpulevel_t;
 typedef int cpuwhich_t;
+typedef int cpusetid_t;
 
+int cpuset(cpusetid_t *id);
 int cpuset_getaffinity(cpulevel_t level, cpuwhich_t which, id_t id, size_t size, cpuset_t *mask);
 int cpuset_setaffinity(cpulevel_t level, cpuwhich_t which, id_t id, size_t size,
                        const cpuset_t *mask);

@@ -27,6 +27,7 @@ struct kinfo_proc {
     char ki_tdname[TDNAMLEN + 1];
     char ki_comm[COMMLEN + 1];
     char ki_moretdname[MAXCOMLEN - TDNAMLEN + 1];
+    int ki_oncpu;
     int ki_lastcpu;
     int32_t ki_tid;
 };

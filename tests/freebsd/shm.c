@@ -1,52 +1,37 @@
-/* What only FreeBSD's shared memory has: tokens, turns, sweeping and booked swap. */
-#include "freebsd_model.h"
+/* What only FreeBSD's shared memory has: tokens, turns and sweeping. */
+#include "freebsd/shm_objects.h"
+#include "shm/isolate.h"
 #include "shm/segments.h"
 #include "support/faults.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The machine's objects whose names begin so, counted behind the library's back. */
 static int count_objects(const char *prefix)
 {
-    char path[PATH_MAX];
-    int count = 0;
-    (void)snprintf(path, sizeof path, "%s/shm", getenv("FREEBSD_MODEL_ROOT"));
-    DIR *names = opendir(path);
-    CHECK(names != NULL);
-    for (const struct dirent *entry; (entry = readdir(names)) != NULL;)
-        count += entry->d_type == DT_REG && strncmp(entry->d_name, prefix, strlen(prefix)) == 0;
-    CHECK_OK(closedir(names));
-    return count;
-}
-
-static void give_up_root(void)
-{
-    CHECK(geteuid() != 0 || setuid(65534) == 0);
+    return each_shm_object(prefix, NULL);
 }
 
 /* ---- Tokens ---- */
 
 TEST(segment_has_one_token_until_it_is_closed)
 {
+    isolate_names();
     const struct fabosd_shm_opts *kinds[] = {NULL, OPTS(.flags = FABOSD_SHM_KEEP)};
     for (int kept = 0; kept < 2; kept++) {
         struct fabosd_shm *shm = create(kinds[kept]);
-        CHECK_EQ(count_objects(".fabosd-owner-"), 1);
-        CHECK_EQ(count_objects(""), 2);
+        CHECK_EQ(count_objects("/.fabosd-owner-"), 1);
+        CHECK_EQ(count_objects("/"), 2);
         fabosd_shm_close(shm);
-        CHECK_EQ(count_objects(""), kept);
+        CHECK_EQ(count_objects("/"), kept);
     }
     CHECK_OK(fabosd_shm_remove(name, 0));
-    CHECK_EQ(count_objects(""), 0);
+    CHECK_EQ(count_objects("/"), 0);
 }
 
 static void create_and_fork(int line, const void *arg)
@@ -61,6 +46,7 @@ static void create_and_fork(int line, const void *arg)
 
 TEST(owners_child_does_not_keep_the_segment_alive)
 {
+    isolate_names();
     const struct peer owner = peer_start(create_and_fork, NULL);
     hear(owner.line);
     CHECK_OK(try_attach(name, NULL));
@@ -70,26 +56,11 @@ TEST(owners_child_does_not_keep_the_segment_alive)
 
 TEST(reclaiming_takes_the_dead_token_too)
 {
+    isolate_names();
     make_orphan(name, NULL);
-    CHECK_EQ(count_objects(".fabosd-owner-"), 1);
+    CHECK_EQ(count_objects("/.fabosd-owner-"), 1);
     CHECK_OK(try_create(name, SIZE, NULL));
-    CHECK_EQ(count_objects(""), 0);
-}
-
-TEST(nothing_is_reclaimed_where_mapping_does_not_raise_the_link_count)
-{
-    freebsd_model.links_ignore_mappings = true;
-    CHECK_EQ(try_create(name, SIZE, OPTS(.flags = FABOSD_SHM_REQUIRE_RECOVERY)), -ENOTSUP);
-    make_orphan(name, NULL);
-    struct fabosd_shm *shm = attach(NULL);
-    CHECK_EQ(query(shm).state, FABOSD_SHM_UNPROVEN);
-    CHECK_EQ(fabosd_shm_owner_alive(shm), -ENOTSUP);
-    CHECK_EQ(try_create(name, SIZE, NULL), -EEXIST);
-    CHECK_EQ(fabosd_shm_clean(0, NULL, NULL), 0);
-    check_intact(name);
-    CHECK_OK(fabosd_shm_remove(name, FABOSD_SHM_FORCE));
-    CHECK_EQ(count_objects(""), 0);
-    fabosd_shm_close(shm);
+    CHECK_EQ(count_objects("/"), 0);
 }
 
 /* ---- Turns ---- */
@@ -123,26 +94,28 @@ static struct peer stalled_remover(void)
 
 TEST(killed_removers_do_not_block_the_next)
 {
+    isolate_names();
     make_orphan(name, NULL);
     peer_kill(stalled_remover());
     peer_kill(stalled_remover());
-    CHECK_EQ(count_objects(".fabosd-turn-"), 2);
+    CHECK_EQ(count_objects("/.fabosd-turn-"), 2);
     CHECK_OK(try_create(name, SIZE, NULL));
-    CHECK_EQ(count_objects(""), 0);
+    CHECK_EQ(count_objects("/"), 0);
 }
 
 TEST(live_remover_behind_a_killed_one_keeps_its_turn)
 {
+    isolate_names();
     make_orphan(name, NULL);
     peer_kill(stalled_remover());
     const struct peer remover = stalled_remover();
     /* This waits for its turn in vain, and then sweeps. */
     CHECK_EQ(fabosd_shm_clean(0, NULL, NULL), -EBUSY);
     CHECK(exists(name));
-    CHECK_EQ(count_objects(".fabosd-turn-"), 2);
+    CHECK_EQ(count_objects("/.fabosd-turn-"), 2);
     tell(remover.line, 0);
     peer_finish(remover);
-    CHECK_EQ(count_objects(""), 0);
+    CHECK_EQ(count_objects("/"), 0);
 }
 
 /* ---- Sweeping ---- */
@@ -163,28 +136,19 @@ static void create_and_close(void *arg)
     fabosd_shm_close(create(NULL));
 }
 
-/* Removes what `clean` had to leave, and checks that none of it was ever finished. */
-static void remove_unfinished_helpers(void)
+/* For what `clean` had to leave: it must never have been finished. */
+static void remove_unfinished_helper(const char *path)
 {
-    char path[PATH_MAX];
-    (void)snprintf(path, sizeof path, "%s/shm", getenv("FREEBSD_MODEL_ROOT"));
-    DIR *names = opendir(path);
-    CHECK(names != NULL);
-    for (const struct dirent *entry; (entry = readdir(names)) != NULL;) {
-        if (entry->d_type != DT_REG)
-            continue;
-        char note = 0;
-        (void)snprintf(path, sizeof path, "/%s", entry->d_name);
-        const int fd = shm_open(path, O_RDONLY, 0);
-        CHECK(lseek(fd, 0, SEEK_END) <= (off_t)fabosd_page_size());
-        CHECK(pread(fd, &note, 1, 0) >= 0 && note == 0);
-        CHECK_OK(close(fd) | shm_unlink(path));
-    }
-    CHECK_OK(closedir(names));
+    char note = 0;
+    const int fd = shm_open(path, O_RDONLY, 0);
+    CHECK(lseek(fd, 0, SEEK_END) <= (off_t)fabosd_page_size());
+    CHECK(pread(fd, &note, 1, 0) >= 0 && note == 0);
+    CHECK_OK(close(fd) | shm_unlink(path));
 }
 
 TEST(clean_after_a_kill_at_any_step_leaves_only_blank_helpers)
 {
+    isolate_names();
     int steps = 0;
     for (int status = -1; status != 0; steps++) {
         calls_to_live = steps;
@@ -192,27 +156,29 @@ TEST(clean_after_a_kill_at_any_step_leaves_only_blank_helpers)
         CHECK(status == 0 || WTERMSIG(status) == SIGKILL);
         CHECK(fabosd_shm_clean(0, NULL, NULL) >= 0);
         CHECK(!exists(name));
-        remove_unfinished_helpers();
+        CHECK(each_shm_object("/", remove_unfinished_helper) >= 0);
     }
     CHECK(steps > 20);
 }
 
 TEST(sweep_takes_the_token_of_a_nameless_orphan)
 {
+    isolate_names();
     make_orphan(NULL, NULL);
-    CHECK_EQ(count_objects(""), 1);
+    CHECK_EQ(count_objects("/"), 1);
     CHECK_EQ(fabosd_shm_clean(0, NULL, NULL), 0);
-    CHECK_EQ(count_objects(""), 0);
+    CHECK_EQ(count_objects("/"), 0);
 }
 
 TEST(sweep_spares_live_tokens_and_those_of_named_segments)
 {
+    isolate_names();
     struct fabosd_shm *nameless = NULL;
     CHECK_OK(fabosd_shm_create(&nameless, NULL, SIZE, NULL));
     struct fabosd_shm *live = create(NULL);
     make_orphan("/kept", OPTS(.flags = FABOSD_SHM_KEEP));
     CHECK_EQ(fabosd_shm_clean(0, NULL, NULL), 0);
-    CHECK_EQ(count_objects(".fabosd-owner-"), 3);
+    CHECK_EQ(count_objects("/.fabosd-owner-"), 3);
     CHECK_EQ(fabosd_shm_owner_alive(live) + fabosd_shm_owner_alive(nameless), 2);
     fabosd_shm_close(live);
     fabosd_shm_close(nameless);
@@ -220,6 +186,7 @@ TEST(sweep_spares_live_tokens_and_those_of_named_segments)
 
 TEST(list_walks_packed_records_and_hides_helpers_and_nested_names)
 {
+    isolate_names();
     struct fabosd_shm *shm = create(NULL);
     const char *paths[] = {"/a", "/a-name-of-another-length", "/inner/slash", "/z"};
     for (size_t i = 0; i < COUNT(paths); i++)
@@ -228,10 +195,11 @@ TEST(list_walks_packed_records_and_hides_helpers_and_nested_names)
     fabosd_shm_close(shm);
 }
 
-/* ---- Permissions and swap ---- */
+/* ---- Permissions ---- */
 
 TEST(segment_without_write_permission_is_unlinked_and_keeps_its_mode)
 {
+    isolate_names();
     give_up_root();
     struct fabosd_shm *shm = create(OPTS(.mode = 0400));
     CHECK_OK(fabosd_shm_unlink(shm));
@@ -250,30 +218,8 @@ static void expect_closed(void *arg, const char *found, const struct fabosd_shm_
 
 TEST(list_knows_size_and_mode_but_no_owner_of_what_it_cannot_open)
 {
+    isolate_names();
     give_up_root();
     CHECK_OK(fchmod(make_foreign(name, SIZE), 0200));
     CHECK_EQ(fabosd_shm_list(expect_closed, NULL), 1);
-}
-
-TEST(space_counts_as_reserved_only_where_booking_is_enforced)
-{
-    const struct fabosd_shm_opts *required = OPTS(.flags = FABOSD_SHM_REQUIRE_RESERVED);
-    freebsd_model.swap = MIB;
-    freebsd_model.overcommit = 1;
-    CHECK_EQ(try_create(name, SIZE, required), geteuid() == 0 ? -ENOTSUP : 0);
-    give_up_root();
-    for (int bits = 0; bits < 8; bits++) {
-        freebsd_model.overcommit = bits;
-        CHECK_EQ(try_create(name, SIZE, required), bits & 1 ? 0 : -ENOTSUP);
-    }
-}
-
-TEST(refused_booking_is_enospc_and_leaves_nothing)
-{
-    give_up_root();
-    freebsd_model.overcommit = 1;
-    for (freebsd_model.swap = 0; freebsd_model.swap <= (off_t)MIB; freebsd_model.swap += MIB) {
-        CHECK_EQ(try_create(name, 8 * MIB, NULL), -ENOSPC);
-        CHECK_EQ(count_objects(""), 0);
-    }
 }

@@ -1,5 +1,4 @@
 /* Large-page objects, which stand in for a pool of reserved huge pages. */
-#include "freebsd_model.h"
 #include "support/faults.h"
 #include "support/test.h"
 
@@ -10,7 +9,6 @@
 #define LARGE (2 * MIB)
 
 static const struct fabosd_pages_opts require = {.huge = FABOSD_HUGE_REQUIRE};
-static const struct fabosd_pages_opts prefer = {.huge = FABOSD_HUGE_PREFER};
 
 TEST(large_pages_are_whole_aligned_and_seen_as_such)
 {
@@ -25,31 +23,6 @@ TEST(large_pages_are_whole_aligned_and_seen_as_such)
     CHECK_OK(fabosd_page_size_at(&size, (char *)pages.addr + LARGE + 1));
     CHECK_EQ(size, LARGE);
     CHECK_EQ(count_open_fds(), fds);
-    CHECK_OK(fabosd_pages_unmap(&pages));
-}
-
-static void check_fallback(int error)
-{
-    struct fabosd_pages pages;
-    CHECK_EQ(fabosd_pages_map(&pages, LARGE, &require), error);
-    CHECK_OK(fabosd_pages_map(&pages, LARGE, &prefer));
-    CHECK_EQ(pages.backing, FABOSD_BACKING_TRANSPARENT);
-    CHECK_OK(fabosd_pages_unmap(&pages));
-}
-
-TEST(without_large_pages_prefer_falls_back_and_require_says_why)
-{
-    freebsd_model.large_pages = 0;
-    check_fallback(-ENOMEM);
-    freebsd_model.large_pages = -1;
-    check_fallback(-ENOTSUP);
-}
-
-TEST(interrupted_allocation_of_large_pages_goes_on)
-{
-    struct fabosd_pages pages;
-    freebsd_model.large_page_signals = 3;
-    CHECK_OK(fabosd_pages_map(&pages, LARGE, &require));
     CHECK_OK(fabosd_pages_unmap(&pages));
 }
 

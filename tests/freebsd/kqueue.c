@@ -3,9 +3,6 @@
 #include "support/faults.h"
 
 #include <fcntl.h>
-#ifdef FREEBSD_MODEL
-#include <freebsd_model.h>
-#endif
 
 TEST(file_at_its_end_is_readable_at_once)
 {
@@ -110,11 +107,8 @@ TEST(removed_filter_of_a_deleted_registration_gets_no_stand_in)
 }
 
 /* The two changes add and trigger the stand-in, so no filter of the device's own has been tried. */
-TEST(dev_null_is_readable_whatever_its_filters_say)
+TEST(dev_null_gets_a_stand_in_at_once)
 {
-#ifdef FREEBSD_MODEL
-    freebsd_model.null_has_filters = true;
-#endif
     struct fabosd_pollset *set = open_set();
     const int fd = open("/dev/null", O_RDONLY);
     fault_count("kevent");

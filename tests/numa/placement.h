@@ -1,26 +1,24 @@
-/* Views of the Linux kernel, for tests. */
-#ifndef TEST_NUMA_LINUX_H
-#define TEST_NUMA_LINUX_H
+/* Seeing where pages are. Each OS has a file locate_<os>.c for the first three functions. */
+#ifndef TEST_NUMA_PLACEMENT_H
+#define TEST_NUMA_PLACEMENT_H
 
 #include "numa/common.h"
 
-#include <numaif.h>
+void skip_unless_pages_can_be_located(void);
+
+/* As fabosd_mem_locate(), which must succeed. */
+void locate(struct fabosd_mem_usage *out, const void *addr, size_t size);
+
+/* The node of a page by another way than the library's. It faults the page in for reading. */
+int kernel_node_of(void *addr);
 
 /* Checks that a range has just so many bytes resident, all on one node. */
 static inline void check_resident(const void *addr, size_t size, int node, size_t bytes)
 {
     struct fabosd_mem_usage usage;
-    CHECK_OK(fabosd_mem_locate(&usage, addr, size));
+    locate(&usage, addr, size);
     CHECK_EQ(usage.bytes[node], bytes);
     CHECK_EQ(fabosd_cpuset_count(&usage.nodes), bytes > 0);
-}
-
-/* The node of a page by another way than the library's. It faults the page in for reading. */
-static inline int kernel_node_of(void *addr)
-{
-    int node = -1;
-    CHECK_OK(get_mempolicy(&node, NULL, 0, addr, MPOL_F_NODE | MPOL_F_ADDR));
-    return node;
 }
 
 /* Maps populated pages under a policy. */

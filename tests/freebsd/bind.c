@@ -1,7 +1,7 @@
 /* Binding where the kernel never narrows, and thread ids are not pids. */
-#include "freebsd_model.h"
-#include "support/test.h"
+#include "freebsd/cpusets.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 TEST(caller_is_found_by_zero_and_by_its_id_but_not_by_its_pid)
@@ -19,19 +19,12 @@ TEST(limit_is_the_numbered_set_and_not_the_machine)
 {
     struct fabosd_cpuset online;
     struct fabosd_bind_report report;
-    const int cpu = fabosd_current_cpu();
+    const struct fabosd_cpuset one = enter_cpuset_of_one();
     CHECK_OK(fabosd_cpus_online(&online));
-    if (fabosd_cpuset_count(&online) < 2)
-        test_skip("needs two CPUs");
-    CPU_ZERO(&freebsd_model.cpuset);
-    CPU_SET(cpu, &freebsd_model.cpuset);
-    CHECK_OK(sched_setaffinity(0, sizeof freebsd_model.cpuset, &freebsd_model.cpuset));
-
     CHECK_EQ(fabosd_bind_thread(0, &online, 0, &report), -ENXIO);
     CHECK_EQ(fabosd_cpuset_count(&report.allowed), 1);
     CHECK_OK(fabosd_bind_process(0, &online, FABOSD_BIND_BEST_EFFORT, &report));
-    CHECK_EQ(fabosd_cpuset_count(&report.effective), 1);
-    CHECK(fabosd_cpuset_has(&report.effective, cpu));
+    CHECK(fabosd_cpuset_equal(&report.effective, &one));
 }
 
 TEST(cpus_beyond_the_kernels_set_are_reported_missing)
@@ -42,4 +35,19 @@ TEST(cpus_beyond_the_kernels_set_are_reported_missing)
     CHECK_EQ(fabosd_bind_thread(0, &cpus, 0, &report), -ENXIO);
     CHECK_OK(fabosd_bind_thread(0, &cpus, FABOSD_BIND_BEST_EFFORT, &report));
     CHECK_CPUS(&report.missing, "1024,8191");
+}
+
+TEST(running_thread_shows_the_cpu_that_it_moved_to)
+{
+    struct fabosd_cpuset allowed;
+    CHECK_OK(fabosd_cpus_allowed(&allowed, 0));
+    for (int i = 0; i < fabosd_cpuset_count(&allowed); i++) {
+        struct fabosd_cpuset one = {0};
+        struct fabosd_thread_info *threads = NULL;
+        CHECK_OK(fabosd_cpuset_add(&one, fabosd_cpuset_nth(&allowed, i)));
+        CHECK_OK(fabosd_bind_thread(0, &one, 0, NULL));
+        CHECK_EQ(fabosd_thread_list(&threads, 0), 1);
+        CHECK_EQ(threads[0].last_cpu, fabosd_cpuset_nth(&allowed, i));
+        free(threads);
+    }
 }
