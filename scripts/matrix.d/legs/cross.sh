@@ -13,8 +13,9 @@ tidy_for_freebsd() {
     local database=$1/tidy headers=$cache/zig/lib/zig/libc/include
     local clang="clang --target=x86_64-unknown-freebsd14 -D__FreeBSD_version=1403000 -nostdlibinc"
     clang+=" -isystem '$headers/x86_64-freebsd-none' -isystem '$headers/generic-freebsd'"
+    local files='/src/(bsd|freebsd|unix)/[^/]*$|/(guest[a-z_]*|locate_freebsd)[.]c$'
     mkdir -p "$database"
-    jq --arg clang "$clang" 'map(select(.file | test("/src/(bsd|freebsd|unix)/[^/]*$"))
+    jq --arg clang "$clang" --arg files "$files" 'map(select(.file | test($files))
         | .command |= sub(".* cc -target [^ ]+"; $clang))' \
         "$1/compile_commands.json" >"$database/compile_commands.json" &&
         jq -r '.[].file' "$database/compile_commands.json" |
