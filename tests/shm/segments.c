@@ -37,6 +37,7 @@ bool objects_are_files(void)
     (void)snprintf(path, sizeof path, "/test-%x-probe", (unsigned)getpid());
     const int fd = shm_open(path, O_RDWR | O_CREAT, 0600);
     CHECK(fd >= 0);
+    (void)fchmod(fd, 0600); /* FreeBSD unlinks only what the umask has left readable and writable */
     CHECK_OK(shm_unlink(path));
     CHECK_OK(fstat(fd, &status));
     CHECK_OK(close(fd));
