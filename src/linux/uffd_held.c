@@ -140,6 +140,24 @@ static void give_back_mappings(unsigned lane, uintptr_t start, uintptr_t end)
     (void)close(maps);
 }
 
+/* realloc() may have grown the block in place without an event. What it has gained is the rest of
+ * the block's mapping, up to the next piece. */
+static uintptr_t end_of_block(const struct fabosd__piece *block)
+{
+    const uintptr_t end = block->range.end;
+    const int maps = fabosd__mappings_open();
+    if (maps < 0)
+        return end;
+    struct fabosd__mapping mapping;
+    const int rc = fabosd__mapping_at(&mapping, maps, end - 1);
+    (void)close(maps);
+    if (rc != 0 || mapping.end == end)
+        return end;
+    const struct fabosd__piece *next = fabosd__held_first(end, mapping.end);
+    const uintptr_t grown_end = next != NULL ? next->range.start : mapping.end;
+    return grown_end > end && !is_claimed(end, grown_end) ? grown_end : end;
+}
+
 /* Gives back every piece without a claim that overlaps or touches a range. */
 static void give_back_idle_pieces(uintptr_t start, uintptr_t end)
 {
@@ -150,6 +168,8 @@ static void give_back_idle_pieces(uintptr_t start, uintptr_t end)
             continue;
         if (piece->kind == FABOSD__PIECE_MAPPING)
             give_back_mappings(piece->lane, piece->range.start, at);
+        else if (piece->kind == FABOSD__PIECE_BLOCK)
+            give_back(piece->lane, piece->range.start, end_of_block(piece));
         else
             give_back(piece->lane, piece->range.start, at);
     }

@@ -65,3 +65,19 @@ TEST(watch_in_a_large_block_takes_that_block_in_one_piece)
     }
     fabosd_memmon_close(mon);
 }
+
+TEST(block_that_has_grown_in_place_goes_back_whole)
+{
+    struct fabosd_memmon *mon = open_monitor();
+    CHECK_EQ(mallopt(M_MMAP_THRESHOLD, MIB), 1);
+    char *volatile block = realloc(allocate(16, 8 * MIB), 2 * MIB);
+    CHECK(block != NULL);
+    CHECK_OK(fabosd_memmon_watch(mon, block, 2 * MIB));
+    char *grown = realloc(block, 4 * MIB);
+    CHECK(grown == block);
+    CHECK_OK(fabosd_memmon_unwatch(mon, grown, 2 * MIB));
+    CHECK(!is_taken(page_of(grown)) && !is_taken(page_of(grown + 4 * MIB - 1)));
+    CHECK_EQ(count_mappings(grown, 4 * MIB), 0);
+    free(grown);
+    fabosd_memmon_close(mon);
+}
