@@ -210,12 +210,24 @@ static void distrust_pieces(void)
         piece_of(range)->anonymous = false;
 }
 
+/* Of the events from `first` up to `end`, the oldest that the ring still has. */
+static uint64_t oldest_kept(uint64_t first, uint64_t end)
+{
+    struct fabosd__uffd_event event;
+    while (end > first && fabosd__uffd_event(&event, end - 1))
+        end--;
+    return end;
+}
+
 /* Nothing is given back until the record is up to date, since much of it may be unmapped by now. */
 void fabosd__held_catch_up(void)
 {
-    const uint64_t first = held.cursor;
+    const uint64_t end = fabosd__uffd_generation / 2;
+    const uint64_t first = oldest_kept(held.cursor, end);
     struct fabosd__uffd_event event;
-    held.cursor = fabosd__uffd_generation / 2;
+    if (first != held.cursor)
+        distrust_pieces();
+    held.cursor = end;
     for (uint64_t n = first; n < held.cursor; n++) {
         if (!fabosd__uffd_event(&event, n)) {
             distrust_pieces();

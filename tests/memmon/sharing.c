@@ -146,3 +146,20 @@ TEST(exact_pages_are_taken_just_while_they_are_watched)
     }
     fabosd_memmon_close(mon);
 }
+
+TEST(moved_mapping_goes_back_after_a_long_time_without_a_watch)
+{
+    struct fabosd_memmon *mon = open_monitor();
+    char *pages = map_pages(2);
+    char *to = map_pages(2);
+    CHECK_OK(fabosd_memmon_watch(mon, pages, 1));
+    for (int i = 0; i < 5000; i++) { /* more than the ring holds */
+        CHECK_OK(madvise(pages + PAGE, PAGE, MADV_DONTNEED));
+        if (i % 1000 == 0)
+            CHECK_QUIET(mon);
+    }
+    CHECK(mremap(pages, 2 * PAGE, 2 * PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, to) == to);
+    CHECK_REPORTS(mon, pages, 1);
+    CHECK(!is_taken(to));
+    fabosd_memmon_close(mon);
+}
