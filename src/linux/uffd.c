@@ -23,9 +23,18 @@ static void shut_down(void)
     fabosd__uffd_forget();
 }
 
+/* The reader cannot start again until the handles that knew it are closed. */
+static int check_reader(const char **why)
+{
+    if (fabosd__uffd_settle(1) != -EBADF)
+        return 0;
+    *why = "the program is exiting, or has closed the userfaultfd";
+    return -ENOTSUP;
+}
+
 static int open_feed(struct fabosd__release_feed *feed, const char **why)
 {
-    int rc = feeds == 0 ? start_up(why) : 0;
+    int rc = feeds == 0 ? start_up(why) : check_reader(why);
     if (rc != 0)
         return rc;
     if (feed->flags & FABOSD_MEMMON_BY_RANGE)

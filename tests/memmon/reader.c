@@ -244,6 +244,18 @@ TEST(closed_descriptor_ends_all_watches_and_is_refused_for_good)
     fabosd_memmon_close(mon);
 }
 
+TEST(blind_backend_does_not_open_again_until_its_handles_are_closed)
+{
+    const struct fabosd_memmon_opts opts = {.backend = FABOSD_MEMMON_UFFD};
+    struct fabosd_memmon *first = open_monitor();
+    struct fabosd_memmon *second = NULL;
+    CHECK_OK(close(find_userfaultfd()));
+    CHECK_EQ(fabosd_memmon_open(&second, &opts), -ENOTSUP);
+    fabosd_memmon_close(first);
+    CHECK_OK(fabosd_memmon_open(&second, &opts));
+    fabosd_memmon_close(second);
+}
+
 static struct fabosd_memmon *left_open;
 
 /* It is registered first, and so runs last, as a leak checker's does. */
