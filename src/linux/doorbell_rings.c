@@ -1,4 +1,5 @@
 #include "linux/doorbell_rings.h"
+#include "core/base/exit.h"
 #include "core/base/log.h"
 #include "linux/linux.h"
 
@@ -83,12 +84,6 @@ static void note_exit(void *unused)
     exiting = true;
 }
 
-/* This is atexit(), whose version in ThreadSanitizer would call us after we have been unloaded. */
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*) */
-int __cxa_atexit(void (*handler)(void *arg), void *arg, void *object);
-extern void *__dso_handle __attribute__((visibility("hidden")));
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl*) */
-
 void fabosd__ring_keep(struct fabosd__ring *ring)
 {
     static atomic_flag has_handler = ATOMIC_FLAG_INIT;
@@ -97,7 +92,7 @@ void fabosd__ring_keep(struct fabosd__ring *ring)
         if (!atomic_compare_exchange_strong(&spares[i], &vacant, ring))
             continue;
         if (!atomic_flag_test_and_set(&has_handler))
-            (void)__cxa_atexit(note_exit, NULL, &__dso_handle); /* or else exit is slower */
+            (void)fabosd__at_exit(note_exit); /* or else exit is slower */
         return;
     }
     fabosd__ring_destroy(ring);

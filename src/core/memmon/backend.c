@@ -1,5 +1,6 @@
 #include "core/memmon/backend.h"
 #include "core/base/clock.h"
+#include "core/base/exit.h"
 #include "core/base/log.h"
 #include "core/base/util.h"
 
@@ -75,8 +76,9 @@ static void enter_child(void)
 }
 
 /* The exit may have interrupted the lock's holder, so this does not wait for it. */
-static void leave_process(void)
+static void leave_process(void *unused)
 {
+    (void)unused;
     if (pthread_mutex_trylock(&lifecycle) == 0) {
         exiting();
         unlock_lifecycle();
@@ -113,7 +115,7 @@ static int attempt(struct fabosd__memmon_source *out, enum fabosd_memmon_backend
     lock_lifecycle();
     const int rc = out->ops->open(&out->feed, &why);
     /* A destructor would run too late for a leak checker that is preloaded. */
-    if (rc == 0 && out->ops->exiting != NULL && exiting == NULL && atexit(leave_process) == 0)
+    if (rc == 0 && out->ops->exiting != NULL && exiting == NULL && fabosd__at_exit(leave_process))
         exiting = out->ops->exiting;
     unlock_lifecycle();
     if (rc != 0)
