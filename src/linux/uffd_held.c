@@ -229,14 +229,14 @@ void fabosd__held_catch_up(void)
         distrust_pieces();
     held.cursor = end;
     for (uint64_t n = first; n < held.cursor; n++) {
-        if (!fabosd__uffd_event(&event, n)) {
+        if (!fabosd__uffd_event(&event, n))
             distrust_pieces();
-            return;
-        }
-        if (event.change == FABOSD__UFFD_UNMAPPED)
+        else if (event.change == FABOSD__UFFD_UNMAPPED)
             cut(event.start, event.end);
     }
-    for (uint64_t n = first; n < held.cursor && fabosd__uffd_event(&event, n); n++) {
+    for (uint64_t n = first; n < held.cursor; n++) {
+        if (!fabosd__uffd_event(&event, n))
+            continue;
         if (event.change == FABOSD__UFFD_UNMAPPED)
             give_back_idle_pieces(event.start, event.end);
         else if (event.change == FABOSD__UFFD_MOVED)
