@@ -39,7 +39,8 @@ enum fabosd_memmon_flag {
      * punches holes in it, which no backend sees. */
     FABOSD_MEMMON_SHARED = 1 << 0,
     /* Has uffd take only the watched pages in every mapping. The caller vouches that nobody needs
-     * mremap() for a mapping that is watched in part, where it then fails with EFAULT. */
+     * mremap() for a mapping that has been watched in part. It fails there with EFAULT, and may go
+     * on failing after the last watch has ended. */
     FABOSD_MEMMON_EXACT = 1 << 1,
     /* For a cache that calls fabosd_memmon_drain_range(). uffd spreads mappings over 15 more
      * descriptors, so that a release in one mapping seldom casts doubt on the others. */

@@ -49,9 +49,10 @@ struct fabosd_event {
 enum fabosd_pollset_flag {
     /* For a caller that mostly waits with timeout 0: once the set has been idle for a few such
      * waits, they make no system call. The contract stays the same, whichever thread waits, and no
-     * call of the program is interrupted. It takes epoll and the AIO of Linux 4.19; without them the
-     * set works as usual, and logs why. Once a process has had such a set, its exit or exec takes
-     * some tens of milliseconds longer, and so does the dlclose() of a library that had one. */
+     * call of the program is interrupted. It takes epoll and the AIO of Linux 4.19; without them
+     * the set works as usual, and logs why. Once a process has had such a set, its exit or exec
+     * takes some tens of milliseconds longer. The dlclose() of a library takes that long for each
+     * of the sets that it has had open at one time. */
     FABOSD_POLLSET_SPIN = 1 << 0,
     /* No two calls overlap, except wake, so the set takes no lock. */
     FABOSD_POLLSET_SINGLE_THREADED = 1 << 1,
