@@ -154,8 +154,8 @@ static uintptr_t end_of_block(const struct fabosd__piece *block)
     if (rc != 0 || mapping.end == end)
         return end;
     const struct fabosd__piece *next = fabosd__held_first(end, mapping.end);
-    const uintptr_t grown_end = next != NULL ? next->range.start : mapping.end;
-    return grown_end > end && !is_claimed(end, grown_end) ? grown_end : end;
+    const uintptr_t limit = next != NULL ? next->range.start : mapping.end;
+    return limit > end && !is_claimed(block->range.start, limit) ? limit : end;
 }
 
 /* Gives back every piece without a claim that overlaps or touches a range. */
