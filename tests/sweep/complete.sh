@@ -18,7 +18,7 @@ bcmp mem(chr|cmp|cpy|move|set) stpcpy str(n?(case)?cmp|r?chr|c?spn|n?len|cpy|pbr
 (hton|ntoh)[ls] in6addr_.* __cmsg_nxthdr dirfd feof clock_gettime sched_yield sysconf getpagesizes
 get(e?uid|gid|pid) sig(del|fill)set pthread_(self|once|sigmask|getthreadid_np|set_name_np)
 pthread_mutex_(lock|trylock|unlock|destroy) pthread_cond_(signal|broadcast|.*wait|destroy)
-pthread_(cond)?attr_([gs]et.*|destroy) dl_iterate_phdr atexit
+pthread_(cond)?attr_([gs]et.*|destroy) dl_iterate_phdr
 hwloc_(bitmap_(first|next|isset|intersects)|cpukinds_get_.*|get_.*|type_sscanf|backend_enable)
 hwloc_topology_(get_.*|is_thissystem|set_(components|flags|io_types_filter))
 ofi_pollfds_grow'
