@@ -22,9 +22,12 @@ int fabosd__bind_begin(struct fabosd_bind_report *report, const struct fabosd_cp
     return 0;
 }
 
-/* Notes which of `cpus` are not `available`, and decides whether the rest will do. */
-static int accept_subset(struct fabosd_bind_report *report, const struct fabosd_cpuset *cpus,
-                         const struct fabosd_cpuset *available, uint32_t flags)
+/* Notes which of `cpus` are not `available`, and decides whether the rest will do. Out of line,
+ * so that its set is not on the stack while the limit is read. */
+__attribute__((noinline)) static int accept_subset(struct fabosd_bind_report *report,
+                                                   const struct fabosd_cpuset *cpus,
+                                                   const struct fabosd_cpuset *available,
+                                                   uint32_t flags)
 {
     struct fabosd_cpuset missing;
     fabosd_cpuset_minus(&missing, cpus, available);

@@ -111,9 +111,10 @@ bool fabosd_cpuset_is_empty(const struct fabosd_cpuset *set)
 
 bool fabosd_cpuset_is_subset(const struct fabosd_cpuset *part, const struct fabosd_cpuset *whole)
 {
-    struct fabosd_cpuset rest;
-    fabosd_cpuset_minus(&rest, part, whole);
-    return fabosd_cpuset_is_empty(&rest);
+    uint64_t outside = 0;
+    for (size_t i = 0; i < WORDS; i++)
+        outside |= part->words[i] & ~whole->words[i];
+    return outside == 0;
 }
 
 bool fabosd_cpuset_equal(const struct fabosd_cpuset *a, const struct fabosd_cpuset *b)
