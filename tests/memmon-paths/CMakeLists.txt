@@ -64,12 +64,13 @@ fabosd_target(startup_race)
 target_link_libraries(startup_race PRIVATE fabosd)
 add_dependencies(startup_race fabosd-hooks)
 give_plugin(startup_race)
-# Each munmap waits for every CPU that runs a thread. The FreeBSD guest's CPUs take turns on one of
-# the host's, so with all of them busy a round takes minutes.
+# Each munmap waits for the other CPUs, and those of the FreeBSD guest take turns on one of the
+# host's. A round does not end in time there, even before any hook or monitor is loaded.
 if(CMAKE_SYSTEM_NAME STREQUAL "FreeBSD" AND CMAKE_CROSSCOMPILING)
-  set(race_options -t 3)
+  fabosd_skip(startup_race "under emulation a round does not end in time")
+else()
+  fabosd_test(startup_race.uffd startup_race uffd)
+  fabosd_test(startup_race.hooks startup_race hooks)
+  set_property(TEST startup_race.hooks APPEND PROPERTY ENVIRONMENT
+    LD_PRELOAD=$<TARGET_FILE:fabosd-hooks>)
 endif()
-fabosd_test(startup_race.uffd startup_race ${race_options} uffd)
-fabosd_test(startup_race.hooks startup_race ${race_options} hooks)
-set_property(TEST startup_race.hooks APPEND PROPERTY ENVIRONMENT
-  LD_PRELOAD=$<TARGET_FILE:fabosd-hooks>)
