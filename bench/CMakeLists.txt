@@ -44,6 +44,8 @@ find_package(Hwloc REQUIRED)
 add_subdirectory(pollset)
 fabosd_benchmark(pages SOURCES pages.c LIBRARIES bench_libfabric)
 fabosd_benchmark(shm SOURCES shm.c LIBRARIES bench_libfabric)
+fabosd_benchmark(eventcount SOURCES eventcount.c)
+fabosd_benchmark(peer SOURCES peer.c)
 fabosd_benchmark(cpuset SOURCES cpuset.c LIBRARIES Hwloc::Hwloc)
 fabosd_benchmark(plan SOURCES plan.c LIBRARIES fabosd::topo)
 
@@ -55,5 +57,8 @@ target_compile_definitions(bench_command PRIVATE FABOSD="$<TARGET_FILE:fabosd-co
   TASKSET="${FABOSD_TASKSET}" HWLOC_BIND="${FABOSD_HWLOC_BIND}")
 
 add_subdirectory(memmon)
+fabosd_benchmark(regcache SOURCES regcache.c LIBRARIES ${CMAKE_DL_LIBS})
+add_dependencies(bench_regcache fabosd-hooks)
+target_compile_definitions(bench_regcache PRIVATE HOOKS="$<TARGET_FILE:fabosd-hooks>")
 add_subdirectory(wire)
 add_subdirectory(size)

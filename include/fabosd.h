@@ -43,6 +43,7 @@ extern "C" {
 #include "fabosd/sync.h"
 
 #include "fabosd/bind.h"
+#include "fabosd/eventcount.h"
 #include "fabosd/fds.h"
 #include "fabosd/file.h"
 #include "fabosd/netif.h"
@@ -56,6 +57,8 @@ extern "C" {
 #include "fabosd/channel.h"
 #include "fabosd/memmon.h"
 #include "fabosd/wire.h"
+
+#include "fabosd/regcache.h"
 
 #ifdef __cplusplus
 }

@@ -1,136 +1,67 @@
-/* Each range has one slot, and evicts whatever it finds there. */
-#include "regcache.h"
+/* Sends from one address many times, and registers it only when it has new pages. */
+#include <fabosd.h>
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 
-enum {
-    SLOTS = 1021
-};
+#define SIZE ((size_t)1 << 20)
 
-struct regcache {
-    pthread_mutex_t lock;
-    struct fabosd_memmon *mon;
-    const struct regcache_device *device;
-    struct regcache_entry *slots[SLOTS]; /* each entry here has one watch */
-};
-
-static struct regcache_entry **slot_of(struct regcache *cache, const void *addr, size_t size)
+/* A provider would call ibv_reg_mr() and ibv_dereg_mr() in these two. */
+static int pin(void *arg, void *addr, size_t size, uint32_t access, void **handle)
 {
-    return &cache->slots[((uintptr_t)addr + size) % SLOTS];
+    (void)arg, (void)access;
+    printf("pin %zu bytes\n", size);
+    *handle = addr;
+    return 0;
 }
 
-static bool holds(const struct regcache_entry *entry, const void *addr, size_t size)
+static void unpin(void *arg, void *handle)
 {
-    return entry != NULL && entry->addr == addr && entry->size == size;
+    (void)arg, (void)handle;
+    puts("unpin");
 }
 
-static void drop_user(struct regcache *cache, struct regcache_entry *entry)
+static void check(int rc, const char *what)
 {
-    if (--entry->users == 0) {
-        cache->device->unpin(entry->key);
-        free(entry);
+    if (rc < 0) {
+        (void)fprintf(stderr, "regcache: cannot %s: %s\n", what, strerror(-rc));
+        exit(EXIT_FAILURE);
     }
 }
 
-/* After a report the watch has ended already, and unwatch does nothing. */
-static void evict(struct regcache *cache, struct regcache_entry **slot)
+static void send_from(struct fabosd_regcache *cache, char *buffer, size_t size)
 {
-    if (*slot == NULL)
-        return;
-    (void)fabosd_memmon_unwatch(cache->mon, (*slot)->addr, (*slot)->size);
-    drop_user(cache, *slot);
-    *slot = NULL;
+    const struct fabosd_region *region = NULL;
+    check(fabosd_regcache_get(&region, cache, buffer, size, 0), "register");
+    printf("send %zu bytes\n", size); /* with region->handle */
+    fabosd_regcache_put(cache, region);
 }
 
-static void evict_all(struct regcache *cache)
+int main(void)
 {
-    for (size_t i = 0; i < SLOTS; i++)
-        evict(cache, &cache->slots[i]);
-}
+    const struct fabosd_regcache_opts opts = {.pin = pin, .unpin = unpin};
+    struct fabosd_regcache *cache = NULL;
+    check(fabosd_regcache_open(&cache, &opts), "open a cache");
 
-static void released(void *cache, void *addr, size_t size)
-{
-    struct regcache_entry **slot = slot_of(cache, addr, size);
-    if (size == SIZE_MAX)
-        evict_all(cache);
-    else if (holds(*slot, addr, size))
-        evict(cache, slot);
-}
+    char *buffer = NULL;
+    for (int round = 0; round < 2; round++) {
+        /* The second time, this puts other pages at the same address. */
+        const int place = buffer != NULL ? MAP_FIXED : 0;
+        buffer = mmap(buffer, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON | place, -1, 0);
+        check(buffer != MAP_FAILED ? 0 : -errno, "map a buffer");
+        send_from(cache, buffer, SIZE);
+        send_from(cache, buffer + 100, 64);
+    }
 
-static int pin(struct regcache *cache, struct regcache_entry **out, const void *addr, size_t size)
-{
-    struct regcache_entry *entry = malloc(sizeof *entry);
-    if (entry == NULL)
-        return -ENOMEM;
-    *entry = (struct regcache_entry){.addr = addr, .size = size, .users = 1};
-    const int rc = cache->device->pin(&entry->key, addr, size);
-    if (rc == 0)
-        *out = entry;
+    struct fabosd_regcache_stats stats;
+    fabosd_regcache_stats(&stats, cache);
+    fabosd_regcache_close(cache);
+    if (stats.backend == FABOSD_MEMMON_AUTO)
+        puts("no memory monitor works here, so nothing was cached");
     else
-        free(entry);
-    return rc;
-}
-
-static int look_up(struct regcache *cache, struct regcache_entry **out, const void *addr,
-                   size_t size)
-{
-    struct regcache_entry **slot = slot_of(cache, addr, size);
-    const bool current = fabosd_memmon_drain_range(cache->mon, addr, size, released, cache) >= 0;
-    if (current && holds(*slot, addr, size)) {
-        (*slot)->users++;
-        *out = *slot;
-        return REGCACHE_HIT;
-    }
-
-    const bool watched = current && fabosd_memmon_watch(cache->mon, addr, size) == 0;
-    const int rc = pin(cache, out, addr, size);
-    if (!watched)
-        return rc != 0 ? rc : REGCACHE_BYPASS;
-    if (rc != 0) {
-        (void)fabosd_memmon_unwatch(cache->mon, addr, size);
-        return rc;
-    }
-    evict(cache, slot);
-    *slot = *out;
-    (*slot)->users++;
-    return REGCACHE_MISS;
-}
-
-int regcache_get(struct regcache *cache, struct regcache_entry **out, const void *addr, size_t size)
-{
-    (void)pthread_mutex_lock(&cache->lock);
-    const int rc = look_up(cache, out, addr, size);
-    (void)pthread_mutex_unlock(&cache->lock);
-    return rc;
-}
-
-void regcache_put(struct regcache *cache, struct regcache_entry *entry)
-{
-    (void)pthread_mutex_lock(&cache->lock);
-    drop_user(cache, entry);
-    (void)pthread_mutex_unlock(&cache->lock);
-}
-
-int regcache_open(struct regcache **out, struct fabosd_memmon *mon,
-                  const struct regcache_device *device)
-{
-    struct regcache *cache = calloc(1, sizeof *cache);
-    if (cache == NULL)
-        return -ENOMEM;
-    cache->mon = mon;
-    cache->device = device;
-    const int rc = -pthread_mutex_init(&cache->lock, NULL);
-    if (rc == 0)
-        *out = cache;
-    else
-        free(cache);
-    return rc;
-}
-
-void regcache_close(struct regcache *cache)
-{
-    evict_all(cache);
-    (void)pthread_mutex_destroy(&cache->lock);
-    free(cache);
+        printf("%d hits, %d misses\n", (int)stats.hits, (int)stats.misses);
+    return EXIT_SUCCESS;
 }

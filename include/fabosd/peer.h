@@ -32,6 +32,17 @@ int fabosd_peer_read(const struct fabosd_peer *peer, void *local, uint64_t remot
 int fabosd_peer_write(const struct fabosd_peer *peer, const void *local, uint64_t remote,
                       size_t size);
 
+/* The same for many pieces on each side, in as few system calls as can be. The pieces of one side
+ * are taken in order, as one run of bytes, so the two sides need not be cut alike. They may be
+ * empty, and more than IOV_MAX. `remote` holds addresses of the other process.
+ * More errors: -EINVAL if a count is negative, or if the two sides differ in their total size;
+ * -EOVERFLOW if that exceeds SSIZE_MAX. */
+struct iovec;
+int fabosd_peer_readv(const struct fabosd_peer *peer, const struct iovec *local, int local_count,
+                      const struct iovec *remote, int remote_count);
+int fabosd_peer_writev(const struct fabosd_peer *peer, const struct iovec *local, int local_count,
+                       const struct iovec *remote, int remote_count);
+
 /* Returns 0 if copying is permitted both ways, and changes no memory. Otherwise it returns a copy's
  * error, and `err` names the obstacle: a seccomp filter, another user, a process that is not
  * dumpable, or Yama. A filter that kills for a copy also kills for this. */

@@ -7,6 +7,7 @@ def line: "| \(join(" | ")) |";
 def title:
     {
         pollset: "Pollset", pages: "Pages", shm: "Shared memory", cpuset: "CPU sets",
+        eventcount: "Event counts", regcache: "Registration cache", peer: "Peers",
         plan: "Rank plans", command: "The command", memmon: "Memory monitor", wire: "Wireup",
         size: "Code size"
     }[.] // .;

@@ -52,6 +52,10 @@ struct fabosd__io_event {
     int64_t res2;
 };
 
+/* <linux/futex.h> */
+#define FABOSD__FUTEX_WAIT 0
+#define FABOSD__FUTEX_WAKE 1
+
 /* <linux/mman.h> */
 #define FABOSD__MREMAP_DONTUNMAP    4  /* Linux 5.7 */
 #define FABOSD__MADV_POPULATE_WRITE 23 /* Linux 5.14 */

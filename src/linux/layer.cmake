@@ -14,6 +14,7 @@ fabosd_provide(memory-limits linux/memory_limit.c)
 
 fabosd_provide(shm-recovery linux/shm.c linux/shm_names.c linux/dir.c unix/shm_reserve.c)
 fabosd_provide(shm-huge-pages linux/shm_huge.c)
+fabosd_provide(futex linux/futex.c)
 
 fabosd_provide(pollset-epoll linux/epoll.c linux/doorbell.c linux/doorbell_rings.c)
 fabosd_provide(pollset-spin linux/doorbell.c linux/doorbell_rings.c)

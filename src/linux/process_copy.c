@@ -8,25 +8,32 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#define MAX_TRANSFER ((size_t)1 << 30) /* a length must not look negative */
-
-static ssize_t transfer(pid_t pid, void *local, uintptr_t remote, size_t size, bool writing)
+static ssize_t transfer(pid_t pid, struct fabosd__pieces local, struct fabosd__pieces remote,
+                        bool writing)
 {
-    const struct iovec here = {local, size};
-    const struct iovec there = {fabosd__pointer_to(remote), size};
     ssize_t length;
     do {
-        length = writing ? process_vm_writev(pid, &here, 1, &there, 1, 0)
-                         : process_vm_readv(pid, &here, 1, &there, 1, 0);
+        length = (writing ? process_vm_writev : process_vm_readv)(pid, local.first, local.count,
+                                                                  remote.first, remote.count, 0);
     } while (length < 0 && errno == EINTR);
     return length < 0 ? fabosd__errno() : length;
 }
 
-ssize_t fabosd__process_copy(pid_t pid, void *local, uintptr_t remote, size_t size, bool writing)
+ssize_t fabosd__process_copy(pid_t pid, struct fabosd__pieces local, struct fabosd__pieces remote,
+                             bool writing)
 {
-    const ssize_t length =
-        transfer(pid, local, remote, size < MAX_TRANSFER ? size : MAX_TRANSFER, writing);
+    const ssize_t length = transfer(pid, local, remote, writing);
     return length != 0 ? length : -EFAULT;
+}
+
+/* Transfers up to one byte at address 0. */
+static int try_transfer(pid_t pid, size_t size, bool writing)
+{
+    char byte = 0;
+    const struct iovec here = {&byte, size};
+    const struct iovec there = {NULL, size};
+    return (int)transfer(pid, (struct fabosd__pieces){&here, 1}, (struct fabosd__pieces){&there, 1},
+                         writing);
 }
 
 static bool is_another_users(pid_t pid)
@@ -72,10 +79,9 @@ static const char *obstacle(pid_t pid)
 int fabosd__process_probe(pid_t pid, const char **why)
 {
     /* An empty transfer returns before the kernel looks at the process. */
-    char byte = 0;
-    int rc = (int)transfer(pid, &byte, 0, 0, false);
+    int rc = try_transfer(pid, 0, false);
     if (rc == 0)
-        rc = (int)transfer(pid, &byte, 0, 0, true);
+        rc = try_transfer(pid, 0, true);
     if (rc != 0) {
         *why = rc == -ENOSYS ? "the kernel or emulator lacks process_vm_readv and "
                                "process_vm_writev, or a seccomp filter hides them"
@@ -84,7 +90,7 @@ int fabosd__process_probe(pid_t pid, const char **why)
         return rc;
     }
     /* Permission is checked before the address, and is the same for both directions. */
-    rc = (int)transfer(pid, &byte, 0, 1, false);
+    rc = try_transfer(pid, 1, false);
     if (rc == -EPERM)
         *why = obstacle(pid);
     return rc >= 0 || rc == -EFAULT ? 0 : rc;

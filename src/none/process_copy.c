@@ -3,12 +3,12 @@
 
 #include <errno.h>
 
-ssize_t fabosd__process_copy(pid_t pid, void *local, uintptr_t remote, size_t size, bool writing)
+ssize_t fabosd__process_copy(pid_t pid, struct fabosd__pieces local, struct fabosd__pieces remote,
+                             bool writing)
 {
     (void)pid;
     (void)local;
     (void)remote;
-    (void)size;
     (void)writing;
     return -ENOSYS;
 }

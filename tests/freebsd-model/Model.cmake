@@ -12,7 +12,7 @@ set(FABOSD_INSTALL OFF)
 
 # As a shared library it stands in front of libc and behind the linker's --wrap.
 set(model_sources cpuset.c descriptors.c domainset.c kqueue.c machine.c memory.c network.c shm.c
-                  sockets.c sysctl.c threads.c)
+                  sockets.c sysctl.c threads.c umtx.c)
 list(TRANSFORM model_sources PREPEND ${CMAKE_CURRENT_LIST_DIR}/kernel/)
 add_library(freebsd_model SHARED ${model_sources})
 fabosd_target(freebsd_model)

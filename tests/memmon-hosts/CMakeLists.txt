@@ -6,7 +6,7 @@ endif()
 
 add_library(beside_objects OBJECT beside.c)
 fabosd_target(beside_objects)
-target_link_libraries(beside_objects PUBLIC test_main memmon_support regcache-objects)
+target_link_libraries(beside_objects PUBLIC test_main memmon_support memmon_protocol)
 
 option(FABOSD_TEST_HOSTS "Test the memory monitor beside Open MPI, UCX and other allocators" OFF)
 mark_as_advanced(FABOSD_TEST_HOSTS)
@@ -30,7 +30,7 @@ foreach(host plain mpi ucx mpi_and_ucx)
   add_executable(beside_${host})
   target_link_options(beside_${host} PRIVATE LINKER:--no-as-needed)
   target_link_libraries(beside_${host} PRIVATE
-    beside_objects test_main memmon_support regcache-objects ${${host}} ${CMAKE_DL_LIBS})
+    beside_objects test_main memmon_support memmon_protocol ${${host}} ${CMAKE_DL_LIBS})
   add_dependencies(memmon_hosts beside_${host})
 endforeach()
 

@@ -1,3 +1,5 @@
+add_subdirectory(protocol)
+
 add_library(memmon_support OBJECT support.c)
 fabosd_target(memmon_support)
 target_link_libraries(memmon_support PUBLIC test_main)
@@ -10,12 +12,12 @@ if(memmon-uffd IN_LIST FABOSD_LAYER_HAS)
 endif()
 
 set(contract contract.c quiet.c regcache.c)
-fabosd_suite(memmon SOURCES ${contract} LIBRARIES memmon_support regcache-objects
+fabosd_suite(memmon SOURCES ${contract} LIBRARIES memmon_support memmon_protocol
              VARIANTS ${backends} ${flagged})
 # A sanitizer's allocator hides the hooks.
 if(TARGET fabosd-hooks AND NOT FABOSD_SANITIZE MATCHES "address|thread")
   fabosd_suite(memmon_hooked SOURCES ${contract}
-               LIBRARIES fabosd::hooks memmon_support regcache-objects VARIANTS hooks)
+               LIBRARIES fabosd::hooks memmon_support memmon_protocol VARIANTS hooks)
 endif()
 fabosd_suite(memmon_faults SOURCES faults.c LIBRARIES memmon_support VARIANTS ${backends} FAULTS)
 fabosd_suite(memmon_handlers SOURCES handlers.c LIBRARIES memmon_support FAULTS)
@@ -46,6 +48,6 @@ endif()
 fabosd_suite(memmon_mappings SOURCES mappings.c sharing.c ${with_glibcs_allocator}
              LIBRARIES memmon_support memmon_kernel VARIANTS query text)
 fabosd_suite(memmon_reader SOURCES control.c lanes.c reader.c
-             LIBRARIES memmon_support memmon_kernel regcache-objects test_machine)
+             LIBRARIES memmon_support memmon_kernel memmon_protocol test_machine)
 
 add_subdirectory(host)

@@ -1,4 +1,4 @@
-/* Shows that the example's stress test can fail, and that the probe is what saves it. */
+/* Shows that the stress test of protocol/ can fail, and that the probe is what saves it. */
 #include "memmon/kernel.h"
 #include "memmon/support.h"
 #include "stress.h"

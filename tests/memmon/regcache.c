@@ -1,4 +1,4 @@
-/* The example's stress test. */
+/* The stress test of protocol/. */
 #include "memmon/support.h"
 #include "stress.h"
 

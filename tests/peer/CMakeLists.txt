@@ -1,4 +1,4 @@
-fabosd_suite(peer SOURCES common.c fds.c netif.c watch.c)
+fabosd_suite(peer SOURCES common.c fds.c netif.c pieces.c watch.c)
 fabosd_suite(peer_faults FAULTS SOURCES common.c faults.c)
 
 if(FABOSD_OS STREQUAL "linux")

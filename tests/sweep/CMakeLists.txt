@@ -16,7 +16,7 @@ target_compile_definitions(test_sweeper PRIVATE MEASURES_STACK=${measures_stack}
 # Binding one of a test's calls late would take stack too.
 target_link_options(test_sweeper PUBLIC LINKER:-z,now)
 
-set(sources base.c ofi.c peers.c pollset.c shm.c threads.c wire.c)
+set(sources base.c eventcount.c ofi.c peers.c pollset.c shm.c threads.c wire.c)
 set(libraries test_sweeper test_segments fabosd-ofi)
 if(TARGET fabosd-topo)
   list(APPEND sources topo.c)

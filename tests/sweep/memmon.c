@@ -1,4 +1,4 @@
-/* The memory monitor, on the backend that the variant names. */
+/* The memory monitor and the registration cache, on the backend that the variant names. */
 #include "sweep/sweep.h"
 
 #include <string.h>
@@ -71,5 +71,59 @@ TEST(monitor)
         CHECK_OK(TRY_OUT(mon, fabosd_memmon_open(&mon, &opts)));
         watch_and_release(mon);
         TRY_VOID(fabosd_memmon_close(mon));
+    }
+}
+
+static int pinned;
+
+static int pin(void *arg, void *addr, size_t size, uint32_t access, void **handle)
+{
+    (void)arg, (void)size, (void)access;
+    *handle = addr;
+    pinned++;
+    return 0;
+}
+
+static void unpin(void *arg, void *handle)
+{
+    (void)arg, (void)handle;
+    CHECK(pinned-- > 0);
+}
+
+static void use(struct fabosd_regcache *cache, char *addr, size_t size)
+{
+    const struct fabosd_region *region;
+    struct fabosd_regcache_stats stats;
+    CHECK_OK(TRY_OUT(region, fabosd_regcache_get(&region, cache, addr, size, 0)));
+    CHECK(region->handle == addr);
+    TRY_VOID(fabosd_regcache_put(cache, region));
+    TRY_VOID(fabosd_regcache_stats(&stats, cache));
+    CHECK_EQ(pinned, stats.entries);
+}
+
+TEST(registration_cache)
+{
+    struct fabosd_regcache_opts options = {.pin = pin, .unpin = unpin, .max_entries = 1};
+    struct fabosd_regcache *cache = NULL;
+    const size_t page = fabosd_page_size();
+    options.max_bytes = page;
+    choose_backend();
+    options.monitor = opts;
+    if (fabosd_regcache_open(&cache, &options) != 0)
+        test_skip("this backend does not work here");
+    fabosd_regcache_close(cache);
+    while (sweep_next()) {
+        char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+        CHECK(pages != MAP_FAILED);
+        CHECK_OK(TRY_OUT(cache, fabosd_regcache_open(&cache, &options)));
+        use(cache, pages, page);
+        use(cache, pages, page);
+        use(cache, pages + page, page);
+        use(cache, pages, 2 * page);
+        CHECK_OK(TRY(fabosd_regcache_report(cache, pages, 2 * page)));
+        CHECK_OK(TRY(fabosd_regcache_flush(cache, FABOSD_REGCACHE_ALL)));
+        TRY_VOID(fabosd_regcache_close(cache));
+        CHECK_EQ(pinned, 0);
+        CHECK_OK(munmap(pages, 2 * page));
     }
 }

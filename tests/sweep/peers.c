@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/socket.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 TEST(peer)
@@ -24,6 +25,12 @@ TEST(peer)
         local++;
         CHECK_EQ(TRY(fabosd_peer_write(peer, &local, (uintptr_t)&remote, sizeof local)), copying);
         CHECK(copying != 0 || remote == 3);
+        const struct iovec here = {&local, sizeof local};
+        const struct iovec there = {&remote, sizeof remote};
+        CHECK_EQ(TRY(fabosd_peer_readv(peer, &here, 1, &there, 1)), copying);
+        local++;
+        CHECK_EQ(TRY(fabosd_peer_writev(peer, &here, 1, &there, 1)), copying);
+        CHECK(copying != 0 || remote == 4);
         TRY_VOID(fabosd_peer_close(peer));
     }
 }

@@ -36,7 +36,8 @@ static const struct {
     {"", " freebsd_mincore mincore msync ", ENOMEM}, /* says that the range is not mapped */
     {"", " ftruncate ", ENOMEM},                     /* on FreeBSD, that there is no space */
     {"", " shm_unlink unlink ", EPERM},              /* that the file is another user's */
-    {"_memmon_", " write ", 0},      /* to the eventfd that stops its thread, which cannot fail */
+    {"_memmon_", " write ", 0}, /* to the eventfd that stops its thread, which cannot fail */
+    {"_regcache_", " write ", 0},
     {"_pollset_", " fcntl ", 0},     /* F_GETFL, which fails only for a closed descriptor */
     {"_open_udp", " fcntl ", 0},     /* the same */
     {"_channel_", " fcntl ", EINTR}, /* setting a flag, which never sleeps */
@@ -206,6 +207,7 @@ static bool is_contracts_word(int64_t result)
         {"_memmon_", "ioctl",
          ENOTSUP},                     /* the backend does not pass its trial, or refuses a range */
         {"_memmon_", "ioctl", EAGAIN}, /* it cannot tell whether a release is in flight */
+        {"_regcache_open", "ioctl", ENOTSUP},
         {"_wireup_receive", "alloc", ENOBUFS},
     };
     for (size_t i = 0; i < COUNT(words); i++) {

@@ -84,6 +84,7 @@ static struct fabosd_cpuset need_nodes(void)
 {
     struct fabosd_cpuset nodes;
     struct fabosd_mem_policy *policy = NULL;
+    skip_unless_layer_has("numa-policies");
     if (fabosd_mem_nodes_allowed(&nodes) != 0 ||
         fabosd_mem_policy_open(&policy, FABOSD_MEM_INTERLEAVE, &nodes, NULL) != 0 ||
         fabosd_mem_policy_apply(policy, NULL) != 1)

@@ -74,6 +74,7 @@ WRAP(int, cpuset_setaffinity, (int a, int b, int64_t c, size_t d, void *e), (a, 
 WRAP(int, cpuset_getdomain, (int a, int b, int64_t c, size_t d, void *e, int *f), (a, b, c, d, e, f), NULL, -1)
 WRAP(int, cpuset_setdomain, (int a, int b, int64_t c, size_t d, void *e, int f), (a, b, c, d, e, f), NULL, -1)
 WRAP(int, freebsd_mincore, (const void *a, size_t b, void *c), (a, b, c), NULL, -1)
+WRAP(int, _umtx_op, (void *a, int b, long c, void *d, void *e), (a, b, c, d, e), NULL, -1)
 WRAP(int, kqueuex, (unsigned a), (a), NULL, -1)
 WRAP(int, shm_create_largepage, (const char *a, int b, int c, int d, mode_t e), (a, b, c, d, e), NULL, -1)
 WRAP(int, sysctl, (const int *a, unsigned b, void *c, size_t *d, void *e, size_t f), (a, b, c, d, e, f), NULL, -1)

@@ -18,6 +18,13 @@ static int explain(int rc, char detail[DETAIL_SIZE], const char *why)
     return rc;
 }
 
+static bool is_built_in(const char *feature)
+{
+    char item[32];
+    (void)snprintf(item, sizeof item, ",%s,", feature);
+    return strstr(FABOSD_LAYER_LACKS, item) == NULL;
+}
+
 static int probe_binding(int variant, char detail[DETAIL_SIZE])
 {
     struct fabosd_cpuset bound;
@@ -307,6 +314,38 @@ static int probe_monitor(int backend, char detail[DETAIL_SIZE])
     return 0;
 }
 
+static int probe_sleeping(int variant, char detail[DETAIL_SIZE])
+{
+    struct fabosd_eventcount count = {0};
+    (void)variant;
+    const int rc = fabosd_eventcount_wait(&count, 0, FABOSD_MSEC(1));
+    if (rc != -ETIMEDOUT)
+        return rc;
+    return explain(0, detail, is_built_in("futex") ? "" : "sleepers look again every few ms");
+}
+
+static int refuse_pin(void *arg, void *addr, size_t size, uint32_t access, void **handle)
+{
+    (void)arg, (void)addr, (void)size, (void)access, (void)handle;
+    return -ENOSYS;
+}
+
+static void ignore_unpin(void *arg, void *handle)
+{
+    (void)arg, (void)handle;
+}
+
+static int probe_caching(int variant, char detail[DETAIL_SIZE])
+{
+    const struct fabosd_regcache_opts opts = {
+        .pin = refuse_pin, .unpin = ignore_unpin, .flags = FABOSD_REGCACHE_REQUIRE};
+    struct fabosd_regcache *cache = NULL;
+    (void)variant;
+    const int rc = fabosd_regcache_open(&cache, &opts);
+    fabosd_regcache_close(cache);
+    return rc == -ENOTSUP ? explain(rc, detail, "no monitor works, so each get pins") : rc;
+}
+
 static const struct feature {
     const char *name;
     probe *try_it;
@@ -334,14 +373,14 @@ static const struct feature {
     {"memmon-uffd", probe_monitor, FABOSD_MEMMON_UFFD},
     {"memmon-hooks", probe_monitor, FABOSD_MEMMON_HOOKS},
     {"memmon-manual", probe_monitor, FABOSD_MEMMON_MANUAL},
+    {"registration-caching", probe_caching, 0},
+    {"event-counts", probe_sleeping, 0},
 };
 
 /* A feature here that has the name of one in src/features.cmake is tried only if it is built in. */
 static int try_feature(const struct feature *feature, char detail[DETAIL_SIZE])
 {
-    char item[32];
-    (void)snprintf(item, sizeof item, ",%s,", feature->name);
-    if (strstr(FABOSD_LAYER_LACKS, item) != NULL)
+    if (!is_built_in(feature->name))
         return explain(-ENOSYS, detail, "not built in");
     return feature->try_it(feature->variant, detail);
 }

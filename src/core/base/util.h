@@ -47,6 +47,16 @@ static inline int fabosd__round_up(size_t *out, size_t size, size_t unit)
     return 0;
 }
 
+/* For the body of a loop that spins: leaves the core to its other hardware thread for a moment. */
+static inline void fabosd__relax_cpu(void)
+{
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
 /* A struct iovec has no const, even for bytes that are only read. */
 static inline void *fabosd__for_iovec(const void *data)
 {

@@ -3,6 +3,8 @@
 #include "core/peer/peer.h"
 #include "core/peer/sys.h"
 
+#define MAX_STEP ((size_t)1 << 30) /* a length must not look negative */
+
 static int copy(const struct fabosd_peer *peer, char *local, uint64_t remote, size_t size,
                 bool writing)
 {
@@ -13,8 +15,11 @@ static int copy(const struct fabosd_peer *peer, char *local, uint64_t remote, si
         const int rc = writing ? fabosd__peer_check(peer) : 0;
         if (rc != 0)
             return rc;
-        const ssize_t length =
-            fabosd__process_copy(peer->pid, local + done, start + done, size - done, writing);
+        const size_t step = size - done < MAX_STEP ? size - done : MAX_STEP;
+        const struct iovec here = {local + done, step};
+        const struct iovec there = {fabosd__pointer_to(start + done), step};
+        const ssize_t length = fabosd__process_copy(peer->pid, (struct fabosd__pieces){&here, 1},
+                                                    (struct fabosd__pieces){&there, 1}, writing);
         if (length < 0)
             return (int)length;
         done += (size_t)length;
@@ -22,16 +27,9 @@ static int copy(const struct fabosd_peer *peer, char *local, uint64_t remote, si
     return 0;
 }
 
-/* A result says nothing about a peer that has died meanwhile: it may be a successor's. */
-static int confirm(const struct fabosd_peer *peer, int result)
-{
-    const int rc = fabosd__peer_check(peer);
-    return rc != 0 ? rc : result;
-}
-
 int fabosd_peer_read(const struct fabosd_peer *peer, void *local, uint64_t remote, size_t size)
 {
-    return confirm(peer, copy(peer, local, remote, size, false));
+    return fabosd__peer_confirm(peer, copy(peer, local, remote, size, false));
 }
 
 int fabosd_peer_write(const struct fabosd_peer *peer, const void *local, uint64_t remote,
@@ -44,7 +42,7 @@ int fabosd_peer_probe(const struct fabosd_peer *peer, struct fabosd_error *err)
 {
     const char *why = NULL;
     const int found = fabosd__process_probe(peer->pid, &why);
-    const int rc = confirm(peer, found);
+    const int rc = fabosd__peer_confirm(peer, found);
     if (rc == 0)
         return 0;
     return FABOSD__FAIL(err, rc, 0, "cannot copy from and to process %d: %s", (int)peer->pid,

@@ -5,6 +5,7 @@
 #include <fabosd.h>
 
 #include <sys/socket.h>
+#include <sys/uio.h>
 #include <sys/un.h>
 
 /* ---- Feature "peer-watching" ---- */
@@ -18,8 +19,18 @@ void fabosd__process_unwatch(int fd, bool inherited);
 
 /* ---- Feature "peer-copying" ---- */
 
-/* Copies some bytes to or from another process, and returns how many: from 1 to `size`. */
-ssize_t fabosd__process_copy(pid_t pid, void *local, uintptr_t remote, size_t size, bool writing);
+/* Pieces of memory, of which the first is not empty. All together have at most SSIZE_MAX bytes. */
+struct fabosd__pieces {
+    const struct iovec *first;
+    size_t count; /* at most FABOSD__PIECES_MAX */
+};
+
+#define FABOSD__PIECES_MAX 128
+
+/* Copies the start of the pieces to or from another process, and returns how many bytes that were:
+ * at least 1, and at most what the shorter side has. */
+ssize_t fabosd__process_copy(pid_t pid, struct fabosd__pieces local, struct fabosd__pieces remote,
+                             bool writing);
 
 /* Returns 0 if both reading and writing that process's memory are permitted. After an error it may
  * point `why` at a static text that explains it. */

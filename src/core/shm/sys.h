@@ -109,6 +109,16 @@ size_t fabosd__shm_huge_size(void);
  * that is done, and 0 if the OS will do it later as it sees fit. */
 int fabosd__shm_make_huge(int fd, void *addr, size_t size);
 
+/* ---- Feature "futex" ---- */
+
+/* Sleeps if `*word` is `expected`, until a wake or the timeout, which is not 0. The comparison and
+ * falling asleep are one step. It returns 0 in all those cases, and may do so early. The word may
+ * lie in memory that other processes have mapped elsewhere. */
+int fabosd__futex_wait(uint32_t *word, uint32_t expected, int64_t timeout_ns);
+
+/* Wakes all that sleep on the word. Async-signal-safe, but it may change errno. */
+int fabosd__futex_wake(uint32_t *word);
+
 /* ---- The same on every layer ---- */
 
 /* These work like pread() and pwrite() of exactly `size` bytes, also where shared memory can only

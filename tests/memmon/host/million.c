@@ -1,4 +1,4 @@
-/* The example's stress test at full length. */
+/* The stress test of protocol/ at full length. */
 #include "memmon/support.h"
 #include "stress.h"
 

@@ -1,6 +1,6 @@
 /* Puts a registration cache under stress, and fails if it ever serves a stale entry.
  *
- *   regcache [LOOKUPS]
+ *   memmon_stress [LOOKUPS]
  *
  * FABOSD_MEMMON_UFFD and FABOSD_MEMMON_HOOKS choose the backend.
  */
@@ -17,7 +17,7 @@ enum {
 
 static int fail(int rc, const char *what)
 {
-    (void)fprintf(stderr, "regcache: cannot %s: %s\n", what, strerror(-rc));
+    (void)fprintf(stderr, "memmon_stress: cannot %s: %s\n", what, strerror(-rc));
     return EXIT_FAILURE;
 }
 
@@ -26,7 +26,7 @@ int main(int argc, char **argv)
     char *end = NULL;
     const long long lookups = strtoll(argc > 1 ? argv[1] : "1000000", &end, 10);
     if (argc > 2 || *end != '\0' || lookups < 1 || lookups > MAX_LOOKUPS) {
-        (void)fprintf(stderr, "usage: regcache [LOOKUPS], from 1 to %d\n", MAX_LOOKUPS);
+        (void)fprintf(stderr, "usage: memmon_stress [LOOKUPS], from 1 to %d\n", MAX_LOOKUPS);
         return 2;
     }
 
