@@ -125,14 +125,12 @@ static int ring_by_hand(struct fabosd__bell *bell, int epoll_fd)
     return rc >= 0 ? take_completion(bell) : rc;
 }
 
-static void release(struct fabosd__bell *bell, bool reusable)
+static void release(struct fabosd__bell *bell, void (*give_up)(struct fabosd__ring *ring))
 {
     const struct fabosd__bell old = *bell;
     *bell = (struct fabosd__bell){0}; /* first, or a child forked in between would release it too */
-    if (reusable)
-        fabosd__ring_keep(old.ring);
-    else if (old.ring != NULL)
-        fabosd__ring_destroy(old.ring);
+    if (old.ring != NULL && give_up != NULL)
+        give_up(old.ring);
     for (size_t i = 0; i < FABOSD__COUNT(old.gates); i++) {
         if (old.gates[i].fd >= 0)
             (void)close(old.gates[i].fd);
@@ -141,8 +139,8 @@ static void release(struct fabosd__bell *bell, bool reusable)
 
 int fabosd__bell_open(struct fabosd__bell *bell, int epoll_fd, int wake_fd)
 {
-    *bell =
-        (struct fabosd__bell){.wakeup = {{wake_fd, wake_fd}}, .gates = {{.fd = -1}, {.fd = -1}}};
+    *bell = (struct fabosd__bell){
+        .owner = getpid(), .wakeup = {{wake_fd, wake_fd}}, .gates = {{.fd = -1}, {.fd = -1}}};
     int rc = 0;
     for (size_t i = 0; i < FABOSD__COUNT(bell->gates) && rc >= 0; i++)
         rc = bell->gates[i].fd = fabosd__fd_adopt(epoll_create1(EPOLL_CLOEXEC));
@@ -153,13 +151,18 @@ int fabosd__bell_open(struct fabosd__bell *bell, int epoll_fd, int wake_fd)
     if (rc == 0)
         rc = ring_by_hand(bell, epoll_fd);
     if (rc != 0)
-        release(bell, false);
+        release(bell, fabosd__ring_destroy);
     return rc;
 }
 
 void fabosd__bell_close(struct fabosd__bell *bell, int epoll_fd)
 {
-    if (bell->ring != NULL)
-        release(bell, fabosd__ring_is_ours(bell->ring) &&
-                          (!bell->submitted || ring_by_hand(bell, epoll_fd) == 0));
+    if (bell->ring == NULL)
+        return;
+    if (bell->owner != getpid() || !fabosd__ring_exists(bell->ring))
+        release(bell, NULL);
+    else if (bell->submitted && ring_by_hand(bell, epoll_fd) != 0)
+        release(bell, fabosd__ring_destroy);
+    else
+        release(bell, fabosd__ring_keep);
 }

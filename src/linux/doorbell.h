@@ -17,6 +17,7 @@ struct fabosd__gate {
 
 struct fabosd__bell {
     struct fabosd__ring *ring;   /* NULL if there is no bell; then the rest means nothing */
+    pid_t owner;                 /* a forked child may have a ring of its own at that address */
     struct fabosd_wakeup wakeup; /* watched by the instance, and not ours to close */
     struct fabosd__gate gates[2];
     unsigned latest;   /* the gate of the latest request */

@@ -12,7 +12,7 @@ enum {
 };
 
 static _Atomic(struct fabosd__ring *) spares[SPARES_MAX];
-static atomic_size_t ring_size; /* the same for all; a forked child cannot read it from a ring */
+static _Atomic pid_t spares_owner;
 static atomic_bool exiting, unloading;
 
 static int create(struct fabosd__ring **out)
@@ -28,13 +28,22 @@ static int create(struct fabosd__ring **out)
         (void)syscall(SYS_io_destroy, context);
         return fabosd__log(FABOSD_LOG_INFO, -ENOSYS, "the kernel's AIO ring has an unknown layout");
     }
-    ring_size = sizeof *ring + ring->nr * sizeof ring->events[0];
+    /* Only some kernels keep the ring from a forked child, which so could not tell whether it has
+     * a page to unmap there. If this fails, children carry that page. */
+    (void)madvise(ring, sizeof *ring + ring->nr * sizeof ring->events[0], MADV_DONTFORK);
     *out = ring;
     return 0;
 }
 
+/* A forked child must forget its parent's spares before a ring of its own can get their address. */
 static struct fabosd__ring *take_spare(void)
 {
+    const pid_t self = getpid();
+    if (spares_owner != self) {
+        for (size_t i = 0; i < SPARES_MAX; i++)
+            spares[i] = NULL;
+        spares_owner = self;
+    }
     for (size_t i = 0; i < SPARES_MAX; i++) {
         struct fabosd__ring *ring = spares[i] != NULL ? atomic_exchange(&spares[i], NULL) : NULL;
         if (ring != NULL)
@@ -46,24 +55,22 @@ static struct fabosd__ring *take_spare(void)
 int fabosd__ring_take(struct fabosd__ring **out)
 {
     for (struct fabosd__ring *ring; (ring = take_spare()) != NULL;) {
-        if (fabosd__ring_is_ours(ring)) {
+        if (fabosd__ring_exists(ring)) {
             *out = ring;
             return 0;
         }
-        fabosd__ring_destroy(ring);
     }
     return create(out);
 }
 
-bool fabosd__ring_is_ours(const struct fabosd__ring *ring)
+bool fabosd__ring_exists(const struct fabosd__ring *ring)
 {
     return syscall(SYS_io_submit, ring, 0L, NULL) == 0;
 }
 
 void fabosd__ring_destroy(struct fabosd__ring *ring)
 {
-    if (syscall(SYS_io_destroy, ring) != 0)
-        (void)munmap(ring, ring_size);
+    (void)syscall(SYS_io_destroy, ring);
 }
 
 /* The spares must go when a library that embeds us is unloaded. At exit they are better left to the

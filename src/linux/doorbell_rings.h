@@ -21,14 +21,14 @@ struct fabosd__ring {
  * Errors: -EAGAIN at fs.aio-max-nr; -ENOSYS; -EPERM or -EACCES where AIO is denied; -ENOMEM. */
 int fabosd__ring_take(struct fabosd__ring **out);
 
-/* False in a forked child, which inherits the parent's ring as shared memory but not its context,
- * and must not touch it. */
-bool fabosd__ring_is_ours(const struct fabosd__ring *ring);
+/* Whether this process has a context at that address. A forked child inherits neither contexts nor
+ * rings, and may have the parent's pid if it is the first in a PID namespace. */
+bool fabosd__ring_exists(const struct fabosd__ring *ring);
 
 /* Takes back a context of ours that has no request under way. */
 void fabosd__ring_keep(struct fabosd__ring *ring);
 
-/* Gets rid of any context, slowly if it is ours. */
+/* Gets rid of a context of ours, slowly. */
 void fabosd__ring_destroy(struct fabosd__ring *ring);
 
 #endif

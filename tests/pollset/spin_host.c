@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 
@@ -73,7 +74,6 @@ static void close_and_spin_anew(void *inherited)
     fabosd_pollset_close(watched.set);
 }
 
-/* The child shares the memory of the parent's rings, that of the spare one too. */
 TEST(forked_child_leaves_the_parents_doorbells_alone)
 {
     const struct watched watched = open_watched();
@@ -87,6 +87,41 @@ TEST(forked_child_leaves_the_parents_doorbells_alone)
     CHECK_EQ(count_rings(), 2);
     fabosd_pollset_close(next.set);
     fabosd_pollset_close(watched.set);
+}
+
+static void take_the_rings_place(void *inherited)
+{
+    CHECK_EQ(count_rings(), 0);
+    const size_t page = fabosd_page_size();
+    char *pages[256]; /* enough to fill the holes where the parent has its rings */
+    for (size_t i = 0; i < COUNT(pages); i++) {
+        pages[i] = mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+        CHECK(pages[i] != MAP_FAILED);
+        *pages[i] = 1;
+    }
+    close_and_spin_anew(inherited);
+    for (size_t i = 0; i < COUNT(pages); i++)
+        CHECK_EQ(*pages[i], 1);
+}
+
+/* The child's ring is likely to get the address of the inherited one. */
+static void spin_and_then_close(void *inherited)
+{
+    const struct watched first = open_watched();
+    fabosd_pollset_close(inherited);
+    const struct watched second = open_watched();
+    expect_ring(&first);
+    expect_ring(&second);
+    CHECK_EQ(count_rings(), 2);
+}
+
+TEST(forked_child_keeps_what_it_has_at_the_address_of_its_parents_ring)
+{
+    struct fabosd_pollset *set = open_set();
+    child_finish(child_start(spin_and_then_close, set));
+    fabosd_pollset_close(open_set());
+    child_finish(child_start(take_the_rings_place, set));
+    fabosd_pollset_close(set);
 }
 
 static void close_when_told(void *arg)
@@ -106,7 +141,7 @@ static void fork_and_exit(void *done)
     }
 }
 
-/* Then the ring's memory is gone, and to read it is SIGBUS. A daemon starts like this. */
+/* A daemon starts like this. */
 TEST(forked_child_closes_a_set_whose_opener_has_exited)
 {
     struct pair pair = open_pair();
