@@ -56,9 +56,10 @@ static bool find_block(struct fabosd__range *out, int memory, const struct fabos
                        uintptr_t at, uintptr_t addr)
 {
     struct block_header header;
-    for (int i = 0; i < MAX_BLOCKS && peek(&header, sizeof header, memory, at); i++) {
-        const uintptr_t size = header.size - BLOCK_IS_MAPPED;
-        if (header.offset != 0 || size == 0 || size % fabosd_page_size() != 0 ||
+    const uintptr_t padding = -sizeof header % _Alignof(max_align_t); /* 8 bytes on i386 */
+    for (int i = 0; i < MAX_BLOCKS && peek(&header, sizeof header, memory, at + padding); i++) {
+        const uintptr_t size = padding + header.size - BLOCK_IS_MAPPED;
+        if (header.offset != padding || size == 0 || size % fabosd_page_size() != 0 ||
             size > mapping->end - at)
             return false;
         if (addr - at < size) {
