@@ -15,8 +15,9 @@ for name in $(echo "$lost" | tr '|' ' '); do
     }
 done
 
-# Other tests take and give back reserved pages meanwhile.
+# Other tests take and give back reserved pages meanwhile. Caching goes with the monitor.
+lost="$lost|reserved-huge-pages|registration-caching"
 others() {
-    echo "$1" | sed -nE 's/^  ([a-z-]+ +(yes|no)).*/\1/p' | grep -vE "^($lost|reserved-huge-pages) "
+    echo "$1" | sed -nE 's/^  ([a-z-]+ +(yes|no)).*/\1/p' | grep -vE "^($lost) "
 }
 [ "$(others "$before")" = "$(others "$after")" ]

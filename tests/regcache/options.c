@@ -63,6 +63,7 @@ TEST(without_a_monitor_each_get_pins_unless_caching_is_required)
 TEST(memory_that_uffd_cannot_watch_is_pinned_for_each_get)
 {
     struct fabosd_shm *shm = NULL;
+    skip_unless_layer_has("memmon-uffd");
     open_cache(0, 0);
     CHECK_OK(fabosd_shm_create(&shm, NULL, PAGE, NULL));
     CHECK(pins_anew(fabosd_shm_addr(shm), PAGE, 0) && pins_anew(fabosd_shm_addr(shm), PAGE, 0));
