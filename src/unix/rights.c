@@ -17,9 +17,11 @@
 #ifdef __APPLE__
 /* There MSG_DONTWAIT does not keep a send from waiting for room. XNU's MSG_NBIO does, which the
  * headers leave out. Making the socket non-blocking instead would disturb all who share it. */
-#define SEND_AT_ONCE (MSG_DONTWAIT | 0x20000)
+#define SEND_AT_ONCE           (MSG_DONTWAIT | 0x20000)
+#define KEEPS_REFUSED_DATAGRAM true /* FreeBSD keeps only a stream's bytes */
 #else
-#define SEND_AT_ONCE MSG_DONTWAIT
+#define SEND_AT_ONCE           MSG_DONTWAIT
+#define KEEPS_REFUSED_DATAGRAM false
 #endif
 #ifndef POLLRDHUP
 #define POLLRDHUP 0
@@ -180,7 +182,7 @@ static int check_empty_message(int sock)
  * any. */
 static int discard_refused(int sock, struct iovec *bytes)
 {
-    if (type_of(sock) == SOCK_STREAM)
+    if (KEEPS_REFUSED_DATAGRAM || type_of(sock) == SOCK_STREAM)
         (void)transfer(sock, &(struct msghdr){.msg_iov = bytes, .msg_iovlen = 1}, POLLIN, 0);
     return -EMFILE;
 }

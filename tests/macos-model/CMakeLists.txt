@@ -1,9 +1,10 @@
 # What macOS has in common with FreeBSD comes from that model. The calls in which it differs get
 # another name there, so that those of kernel/ can stand in front of them.
 set(freebsd ${PROJECT_SOURCE_DIR}/tests/freebsd-model)
-set(shared descriptors.c kqueue.c machine.c network.c)
+set(shared descriptors.c kqueue.c machine.c network.c sockets.c)
 list(TRANSFORM shared PREPEND ${freebsd}/kernel/)
-set_property(SOURCE ${shared} PROPERTY COMPILE_DEFINITIONS kevent=freebsd_kevent poll=freebsd_poll)
+set_property(SOURCE ${shared} PROPERTY COMPILE_DEFINITIONS kevent=freebsd_kevent poll=freebsd_poll
+                                                           REFUSAL=EMSGSIZE DATAGRAM_STAYS=true)
 
 add_library(macos_model SHARED ${shared} kernel/events.c kernel/shm.c kernel/sockets.c)
 fabosd_target(macos_model)

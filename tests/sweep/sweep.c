@@ -36,6 +36,7 @@ static const struct {
     {"", " freebsd_mincore mincore msync ", ENOMEM}, /* says that the range is not mapped */
     {"", " ftruncate ", ENOMEM},                     /* on FreeBSD, that there is no space */
     {"", " shm_unlink unlink ", EPERM},              /* that the file is another user's */
+    {"", " recvmsg ", EMFILE},                       /* that the descriptors were dropped */
     {"_memmon_", " write ", 0}, /* to the eventfd that stops its thread, which cannot fail */
     {"_regcache_", " write ", 0},
     {"_pollset_", " fcntl ", 0},     /* F_GETFL, which fails only for a closed descriptor */

@@ -5,6 +5,11 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#ifndef REFUSAL /* The model of macOS builds this file with other values. */
+#define REFUSAL        EMFILE
+#define DATAGRAM_STAYS false
+#endif
+
 /* The stream whose next bytes have lost their descriptors. Linux drops those with the bytes. */
 static _Thread_local int stripped = -1;
 
@@ -41,12 +46,12 @@ ssize_t recvmsg(int fd, struct msghdr *message, int flags)
         return length;
     }
     struct msghdr peeked = *message;
-    if (is_stream(fd) && syscall(SYS_recvmsg, fd, &peeked, flags | MSG_PEEK) >= 0 &&
-        close_arrivals(&peeked)) {
+    if ((DATAGRAM_STAYS || is_stream(fd)) &&
+        syscall(SYS_recvmsg, fd, &peeked, flags | MSG_PEEK) >= 0 && close_arrivals(&peeked)) {
         stripped = fd;
-        return fail(EMFILE);
+        return fail(REFUSAL);
     }
     const ssize_t length = syscall(SYS_recvmsg, fd, message, flags);
     const bool cut = length >= 0 && (message->msg_flags & MSG_CTRUNC) && close_arrivals(message);
-    return cut ? fail(EMFILE) : length;
+    return cut ? fail(REFUSAL) : length;
 }
