@@ -3,13 +3,13 @@
  * thread owns the request, and the kernel never interrupts one for it.
  *
  * A request on the set's own epoll instance would ring late in two cases (aio_poll_wake() in
- * fs/aio.c), so it is made on a gate instead:
+ * fs/aio.c), so it is made on a valve instead:
  *   - A writer that finds the context locked, as it is during io_submit(), leaves this and later
- *     events to a kernel worker. The gate is shut then, and no two sets share a context.
+ *     events to a kernel worker. The valve is shut then, and no two sets share a context.
  *   - A request stops listening just before it completes, and a second writer could return in
- *     between. Writers pass the gates one at a time, under the lock of the instance's wait queue.
+ *     between. Writers pass the valves one at a time, under the lock of the instance's wait queue.
  *
- * A writer may be half way through a gate as it shuts. So two gates alternate: the writer that
+ * A writer may be half way through a valve as it shuts. So two valves alternate: the writer that
  * rings through one shows that all earlier writers have left the other. */
 #include "linux/doorbell.h"
 #include "core/base/fd.h"
@@ -19,13 +19,13 @@
 
 #include <sys/epoll.h>
 
-static int set_gate(struct fabosd__gate *gate, int epoll_fd, enum fabosd__gate_state state)
+static int set_valve(struct fabosd__valve *valve, int epoll_fd, enum fabosd__valve_state state)
 {
-    const int operation = gate->state == FABOSD__DETACHED ? EPOLL_CTL_ADD : EPOLL_CTL_MOD;
+    const int operation = valve->state == FABOSD__DETACHED ? EPOLL_CTL_ADD : EPOLL_CTL_MOD;
     struct epoll_event event = {.events = state == FABOSD__OPEN ? EPOLLIN : 0};
-    if (epoll_ctl(gate->fd, operation, epoll_fd, &event) != 0)
+    if (epoll_ctl(valve->fd, operation, epoll_fd, &event) != 0)
         return errno == EINVAL ? -ENOSPC : fabosd__errno(); /* a limit on nesting */
-    gate->state = state;
+    valve->state = state;
     return 0;
 }
 
@@ -46,7 +46,7 @@ static bool has_rung(const struct fabosd__bell *bell)
     return bell->ring->tail != bell->ring->head;
 }
 
-/* A writer passes on the bit that woke it, POLLIN. A worker polls the gate, and finds both. */
+/* A writer passes on the bit that woke it, POLLIN. A worker polls the valve, and finds both. */
 static const uint16_t asked = POLLIN | POLLRDNORM;
 
 static int take_completion(struct fabosd__bell *bell)
@@ -60,17 +60,17 @@ static int take_completion(struct fabosd__bell *bell)
     return 0;
 }
 
-/* Makes a request on the gate that the latest one did not use, and shuts the other. */
+/* Makes a request on the valve that the latest one did not use, and shuts the other. */
 static int submit(struct fabosd__bell *bell, int epoll_fd)
 {
-    struct fabosd__gate *last = &bell->gates[bell->latest];
+    struct fabosd__valve *last = &bell->valves[bell->latest];
     int rc = bell->rang_at_once ? let_writers_pass(bell, epoll_fd) : 0;
     if (rc == 0 && last->state == FABOSD__OPEN)
-        rc = set_gate(last, epoll_fd, FABOSD__SHUT);
+        rc = set_valve(last, epoll_fd, FABOSD__SHUT);
     if (rc != 0)
         return rc;
     struct fabosd__iocb request = {.aio_lio_opcode = FABOSD__IOCB_CMD_POLL,
-                                   .aio_fildes = (uint32_t)bell->gates[!bell->latest].fd,
+                                   .aio_fildes = (uint32_t)bell->valves[!bell->latest].fd,
                                    .aio_buf = asked};
     struct fabosd__iocb *requests[] = {&request};
     if (syscall(SYS_io_submit, bell->ring, 1L, requests) < 0)
@@ -81,12 +81,12 @@ static int submit(struct fabosd__bell *bell, int epoll_fd)
 }
 
 /* This rings if something is ready already. */
-static int open_gate(struct fabosd__bell *bell, int epoll_fd)
+static int open_valve(struct fabosd__bell *bell, int epoll_fd)
 {
-    struct fabosd__gate *gate = &bell->gates[bell->latest];
-    if (gate->state == FABOSD__OPEN)
+    struct fabosd__valve *valve = &bell->valves[bell->latest];
+    if (valve->state == FABOSD__OPEN)
         return 0;
-    const int rc = set_gate(gate, epoll_fd, FABOSD__OPEN);
+    const int rc = set_valve(valve, epoll_fd, FABOSD__OPEN);
     bell->rang_at_once = has_rung(bell);
     return rc;
 }
@@ -98,7 +98,7 @@ __attribute__((flatten)) int fabosd__bell_arm(struct fabosd__bell *bell, int epo
     if (rc == 0 && !bell->submitted)
         rc = submit(bell, epoll_fd);
     if (rc == 0)
-        rc = open_gate(bell, epoll_fd);
+        rc = open_valve(bell, epoll_fd);
     if (rc == 0)
         *out = (struct fabosd__doorbell){&bell->ring->tail, bell->ring->head};
     return rc;
@@ -106,18 +106,18 @@ __attribute__((flatten)) int fabosd__bell_arm(struct fabosd__bell *bell, int epo
 
 void fabosd__bell_detach(struct fabosd__bell *bell, int epoll_fd)
 {
-    for (size_t i = 0; i < FABOSD__COUNT(bell->gates); i++) {
-        struct fabosd__gate *gate = &bell->gates[i];
-        if (gate->state != FABOSD__DETACHED)
-            (void)epoll_ctl(gate->fd, EPOLL_CTL_DEL, epoll_fd, NULL);
-        gate->state = FABOSD__DETACHED;
+    for (size_t i = 0; i < FABOSD__COUNT(bell->valves); i++) {
+        struct fabosd__valve *valve = &bell->valves[i];
+        if (valve->state != FABOSD__DETACHED)
+            (void)epoll_ctl(valve->fd, EPOLL_CTL_DEL, epoll_fd, NULL);
+        valve->state = FABOSD__DETACHED;
     }
 }
 
 /* Ends the request as an event would. io_cancel() would leave that to a worker. */
 static int ring_by_hand(struct fabosd__bell *bell, int epoll_fd)
 {
-    int rc = has_rung(bell) ? 0 : open_gate(bell, epoll_fd);
+    int rc = has_rung(bell) ? 0 : open_valve(bell, epoll_fd);
     if (rc == 0)
         rc = fabosd_wakeup_signal(&bell->wakeup);
     if (rc == 0)
@@ -131,19 +131,19 @@ static void release(struct fabosd__bell *bell, void (*give_up)(struct fabosd__ri
     *bell = (struct fabosd__bell){0}; /* first, or a child forked in between would release it too */
     if (old.ring != NULL && give_up != NULL)
         give_up(old.ring);
-    for (size_t i = 0; i < FABOSD__COUNT(old.gates); i++) {
-        if (old.gates[i].fd >= 0)
-            (void)close(old.gates[i].fd);
+    for (size_t i = 0; i < FABOSD__COUNT(old.valves); i++) {
+        if (old.valves[i].fd >= 0)
+            (void)close(old.valves[i].fd);
     }
 }
 
 int fabosd__bell_open(struct fabosd__bell *bell, int epoll_fd, int wake_fd)
 {
     *bell = (struct fabosd__bell){
-        .owner = getpid(), .wakeup = {{wake_fd, wake_fd}}, .gates = {{.fd = -1}, {.fd = -1}}};
+        .owner = getpid(), .wakeup = {{wake_fd, wake_fd}}, .valves = {{.fd = -1}, {.fd = -1}}};
     int rc = 0;
-    for (size_t i = 0; i < FABOSD__COUNT(bell->gates) && rc >= 0; i++)
-        rc = bell->gates[i].fd = fabosd__fd_adopt(epoll_create1(EPOLL_CLOEXEC));
+    for (size_t i = 0; i < FABOSD__COUNT(bell->valves) && rc >= 0; i++)
+        rc = bell->valves[i].fd = fabosd__fd_adopt(epoll_create1(EPOLL_CLOEXEC));
     if (rc >= 0)
         rc = fabosd__ring_take(&bell->ring);
     if (rc == 0)

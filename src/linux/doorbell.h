@@ -5,10 +5,10 @@
 #include "core/base/wakeup.h"
 #include "core/pollset/sys.h"
 
-/* A gate is a further epoll instance, through which the set's events reach the doorbell. */
-struct fabosd__gate {
+/* A valve is a further epoll instance, through which the set's events reach the doorbell. */
+struct fabosd__valve {
     int fd;
-    enum fabosd__gate_state {
+    enum fabosd__valve_state {
         FABOSD__DETACHED,
         FABOSD__SHUT, /* it watches the set's instance, but for no events */
         FABOSD__OPEN
@@ -19,10 +19,10 @@ struct fabosd__bell {
     struct fabosd__ring *ring;   /* NULL if there is no bell; then the rest means nothing */
     pid_t owner;                 /* a forked child may have a ring of its own at that address */
     struct fabosd_wakeup wakeup; /* watched by the instance, and not ours to close */
-    struct fabosd__gate gates[2];
-    unsigned latest;   /* the gate of the latest request */
+    struct fabosd__valve valves[2];
+    unsigned latest;   /* the valve of the latest request */
     bool submitted;    /* that request's completion has not been taken */
-    bool rang_at_once; /* it came as the gate was opened, so perhaps from no writer */
+    bool rang_at_once; /* it came as the valve was opened, so perhaps from no writer */
 };
 
 /* Makes a bell for an instance that watches `wake_fd`, and proves that the kernel rings it in time.
@@ -43,7 +43,7 @@ void fabosd__bell_close(struct fabosd__bell *bell, int epoll_fd);
 
 static inline bool fabosd__bell_owns(const struct fabosd__bell *bell, int fd)
 {
-    return bell->ring != NULL && (fd == bell->gates[0].fd || fd == bell->gates[1].fd);
+    return bell->ring != NULL && (fd == bell->valves[0].fd || fd == bell->valves[1].fd);
 }
 
 #endif

@@ -130,7 +130,7 @@ static void epoll_close(struct fabosd__poller *poller)
     free(poller);
 }
 
-/* The doorbell's gates count towards the kernel's limits on nesting. They give way, so that a
+/* The doorbell's valves count towards the kernel's limits on nesting. They give way, so that a
  * spinning set takes whatever a plain one does. If they no longer fit, the next arming fails. */
 static bool make_room(struct fabosd__poller *poller, int rc)
 {

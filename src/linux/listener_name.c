@@ -13,13 +13,13 @@ struct fabosd__listener_address fabosd__listener_address(const char *name)
     return address;
 }
 
-int fabosd__listener_claim(struct fabosd__listener_claim *claim)
+int fabosd__listener_take_name(struct fabosd__listener_lease *lease)
 {
-    (void)claim;
+    (void)lease;
     return 0;
 }
 
-void fabosd__listener_unclaim(const struct fabosd__listener_claim *claim)
+void fabosd__listener_drop_name(const struct fabosd__listener_lease *lease)
 {
-    (void)claim;
+    (void)lease;
 }

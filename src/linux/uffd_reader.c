@@ -31,7 +31,7 @@ static struct slot {
 /* Each has a cache line of its own, so that events of one do not slow look-ups in the others. */
 static struct lane {
     _Alignas(64) atomic_int fd; /* 0 while closed, which fabosd__fd_adopt() never gives */
-    atomic_uint turns;          /* odd while the reader takes an event from this lane */
+    atomic_uint takes;          /* odd while the reader takes an event from this lane */
 } lanes[FABOSD__MAX_LANES];
 
 static pthread_t reader;
@@ -62,7 +62,7 @@ static void read_event(struct lane *lane)
     if (proving && probe(lane) != -EAGAIN)
         probe_failed = true;
     /* Both counts are raised first, because the read lets the releasing thread return. */
-    lane->turns++;
+    lane->takes++;
     struct slot *slot = &ring[fabosd__uffd_generation++ / 2 % RING_SIZE];
     struct fabosd__uffd_msg message = {0};
     if (syscall(SYS_read, (long)lane->fd, &message, sizeof message) != (long)sizeof message)
@@ -76,7 +76,7 @@ static void read_event(struct lane *lane)
                                                                : FABOSD__UFFD_DROPPED;
     slot->lane = (uint8_t)(lane - lanes);
     fabosd__uffd_generation++;
-    lane->turns++;
+    lane->takes++;
 }
 
 static void close_lanes(void)
@@ -139,16 +139,16 @@ void fabosd__uffd_unregister(unsigned lane, uintptr_t start, uintptr_t end)
 }
 
 /* Waits until the event that the reader is taking from a lane, if any, is in the ring. */
-static int await_turn(const struct lane *lane)
+static int await_take(const struct lane *lane)
 {
-    const unsigned turn = lane->turns;
-    if (turn % 2 == 0)
+    const unsigned take = lane->takes;
+    if (take % 2 == 0)
         return 0;
 
     /* Most likely the thread that the reader woke has taken its CPU. */
     (void)sched_yield();
     struct fabosd__backoff backoff = {.deadline = fabosd__deadline(READER_PATIENCE)};
-    while (lane->turns == turn) {
+    while (lane->takes == take) {
         if (!fabosd__backoff(&backoff))
             return -EAGAIN;
     }
@@ -158,15 +158,15 @@ static int await_turn(const struct lane *lane)
 void fabosd__uffd_await_reader(void)
 {
     for (size_t i = 0; i < FABOSD__COUNT(lanes) && fabosd__uffd_generation % 2 != 0; i++)
-        (void)await_turn(&lanes[i]);
+        (void)await_take(&lanes[i]);
 }
 
 /* The order matters. Once the probe finds nothing in flight, every earlier event has been read, so
- * its turn has begun, and at most the last is still on its way into the ring. */
+ * the reader has begun to take it, and at most the last is still on its way into the ring. */
 static int settle_lane(const struct lane *lane)
 {
     const int rc = probe(lane);
-    return rc != 0 ? rc : await_turn(lane);
+    return rc != 0 ? rc : await_take(lane);
 }
 
 int fabosd__uffd_settle(uint32_t set)
@@ -316,5 +316,5 @@ void fabosd__uffd_abandon(void)
     fabosd__wakeup_release(&bell);
     fabosd__uffd_generation += fabosd__uffd_generation % 2;
     for (size_t i = 0; i < FABOSD__COUNT(lanes); i++)
-        lanes[i].turns = 0;
+        lanes[i].takes = 0;
 }

@@ -20,9 +20,9 @@ struct fabosd__listener_address fabosd__listener_address(const char *name)
     return address;
 }
 
-static struct sockaddr_un lock_of(const struct fabosd__listener_claim *claim)
+static struct sockaddr_un lock_of(const struct fabosd__listener_lease *lease)
 {
-    struct sockaddr_un lock = claim->address.local;
+    struct sockaddr_un lock = lease->address.local;
     memcpy(strrchr(lock.sun_path, '.'), ".lock", sizeof ".lock");
     return lock;
 }
@@ -41,9 +41,9 @@ static int take_lock(int fd, const char *path)
     return held.st_uid == geteuid() ? 0 : -EADDRINUSE;
 }
 
-int fabosd__listener_claim(struct fabosd__listener_claim *claim)
+int fabosd__listener_take_name(struct fabosd__listener_lease *lease)
 {
-    const struct sockaddr_un lock = lock_of(claim);
+    const struct sockaddr_un lock = lock_of(lease);
     int rc;
     do {
         int fd =
@@ -52,23 +52,23 @@ int fabosd__listener_claim(struct fabosd__listener_claim *claim)
         if (rc == 0)
             rc = take_lock(fd, lock.sun_path);
         if (rc == 0)
-            claim->lock_fd = fd;
+            lease->lock_fd = fd;
         else if (fd >= 0)
             (void)close(fd);
     } while (rc == -ESTALE || rc == -EINTR);
     if (rc == 0) {
-        claim->creator = getpid();
-        (void)unlink(claim->address.local.sun_path);
+        lease->creator = getpid();
+        (void)unlink(lease->address.local.sun_path);
     }
     return rc;
 }
 
-void fabosd__listener_unclaim(const struct fabosd__listener_claim *claim)
+void fabosd__listener_drop_name(const struct fabosd__listener_lease *lease)
 {
-    if (claim->creator == getpid()) {
-        const struct sockaddr_un lock = lock_of(claim);
-        (void)unlink(claim->address.local.sun_path);
+    if (lease->creator == getpid()) {
+        const struct sockaddr_un lock = lock_of(lease);
+        (void)unlink(lease->address.local.sun_path);
         (void)unlink(lock.sun_path);
     }
-    (void)close(claim->lock_fd);
+    (void)close(lease->lock_fd);
 }

@@ -152,7 +152,7 @@ TEST(later_denial_ends_spinning_and_says_so)
     CHECK_EQ(count_rings(), 0);
 }
 
-/* The kernel lets a file's event take 500 paths through two instances, and each gate is one. */
+/* The kernel lets a file's event take 500 paths through two instances, and each valve is one. */
 TEST(doorbell_gives_way_at_the_limit_on_nesting)
 {
     for (int nests = 0; nests < 2; nests++) {

@@ -18,21 +18,21 @@ int fabosd__listener_check_name(const char *name)
 /* Listens at `listener->name`. */
 static int start(struct fabosd_listener *listener)
 {
-    listener->claim.address = fabosd__listener_address(listener->name);
-    int rc = fabosd__listener_claim(&listener->claim);
+    listener->lease.address = fabosd__listener_address(listener->name);
+    int rc = fabosd__listener_take_name(&listener->lease);
     if (rc != 0)
         return rc;
-    const struct sockaddr *address = (const struct sockaddr *)&listener->claim.address.local;
+    const struct sockaddr *address = (const struct sockaddr *)&listener->lease.address.local;
     listener->fd = fabosd__socket_open(AF_UNIX, SOCK_STREAM);
     if (listener->fd < 0) {
         rc = listener->fd;
-    } else if (bind(listener->fd, address, listener->claim.address.size) != 0 ||
+    } else if (bind(listener->fd, address, listener->lease.address.size) != 0 ||
                listen(listener->fd, SOMAXCONN) != 0) {
         rc = fabosd__errno();
         (void)close(listener->fd);
     }
     if (rc != 0)
-        fabosd__listener_unclaim(&listener->claim);
+        fabosd__listener_drop_name(&listener->lease);
     return rc;
 }
 
@@ -63,7 +63,7 @@ void fabosd_listener_close(struct fabosd_listener *listener)
 {
     if (listener != NULL) {
         (void)close(listener->fd);
-        fabosd__listener_unclaim(&listener->claim);
+        fabosd__listener_drop_name(&listener->lease);
     }
     free(listener);
 }

@@ -6,7 +6,7 @@
 
 struct fabosd_listener {
     int fd;
-    struct fabosd__listener_claim claim;
+    struct fabosd__listener_lease lease;
     char name[FABOSD_CHANNEL_NAME_MAX + 1];
 };
 

@@ -53,7 +53,7 @@ struct fabosd__listener_address {
 };
 
 /* A listener's hold on its name. The core fills in `address`, and the rest is the layer's. */
-struct fabosd__listener_claim {
+struct fabosd__listener_lease {
     struct fabosd__listener_address address;
     int lock_fd;
     pid_t creator;
@@ -63,10 +63,10 @@ struct fabosd__listener_claim {
 struct fabosd__listener_address fabosd__listener_address(const char *name);
 
 /* Makes the address ready for bind(2). Returns -EADDRINUSE if a live listener has it. */
-int fabosd__listener_claim(struct fabosd__listener_claim *claim);
+int fabosd__listener_take_name(struct fabosd__listener_lease *lease);
 
 /* Gives the address up. In a forked child it leaves the parent's hold alone. */
-void fabosd__listener_unclaim(const struct fabosd__listener_claim *claim);
+void fabosd__listener_drop_name(const struct fabosd__listener_lease *lease);
 
 /* ---- The same on every layer ---- */
 
