@@ -31,6 +31,19 @@ static void map_libfabric(const void *arg, uint64_t count)
     }
 }
 
+/* What libfabric could do with one more line. */
+static void map_libfabric_advised(const void *arg, uint64_t count)
+{
+    const struct job *job = arg;
+    while (count--) {
+        void *addr = NULL;
+        BENCH_CHECK(ofi_mmap_anon_pages(&addr, job->size, 0) == 0);
+        (void)madvise(addr, job->size, MADV_HUGEPAGE); /* fails if the kernel has none */
+        touch(addr, job->size, 0);
+        BENCH_CHECK(ofi_unmap_anon_pages(addr, job->size) == 0);
+    }
+}
+
 void bench_rows(void)
 {
     const struct job huge = {.size = mebibytes(256), .huge = FABOSD_HUGE_PREFER};
@@ -41,6 +54,7 @@ void bench_rows(void)
         .contenders = {
             {.name = "fabosd", .arg = &huge, .run = map_ours},
             {.name = "ofi_mmap_anon_pages", .arg = &huge, .run = map_libfabric, .faster = 6},
+            {.name = "the same with MADV_HUGEPAGE", .arg = &huge, .run = map_libfabric_advised},
         }});
     growth_row("Growth of pages, huge preferred, per MiB", map_ours, FABOSD_HUGE_PREFER);
     growth_row("Growth of pages, small, per MiB", map_ours, FABOSD_HUGE_NEVER);
