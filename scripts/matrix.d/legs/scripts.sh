@@ -19,6 +19,10 @@ leg_fuzz() {
 leg bench "benchmarks run; bytes and calls meet their targets"
 leg_bench() {
     check scripts/bench scripts/bench --quick
+
+    # This is the only release build with tests, and its inlining makes the largest frames.
+    quietly cmake --build build/bench --parallel "$jobs" --target fabosd fabosd-ofi fabosd-topo
+    check "stack bounds" ctest --test-dir build/bench --no-tests=error --output-on-failure -R '^stack\.'
 }
 
 leg workflow "the GitHub workflow is only linted, not run" idle
