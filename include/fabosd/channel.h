@@ -42,8 +42,7 @@ int fabosd_channel_fd(const struct fabosd_channel *channel);
 
 /* Opens the process that made the other end.
  * Errors: those of fabosd_peer_open(); -ESRCH also if that end has gone or its process cannot be
- * seen from here; -ENOSYS where sockets do not tell, which is everywhere but on Linux and OpenBSD.
- */
+ * seen from here; -ENOSYS everywhere but on Linux and OpenBSD. */
 int fabosd_channel_peer(struct fabosd_peer **out, const struct fabosd_channel *channel);
 
 /* Hands over a segment, which stays the caller's too. Make it with FABOSD_SHM_KEEP if it must

@@ -22,7 +22,9 @@ ssize_t fabosd_fds_send(int sock, const void *data, size_t size, const int *fds 
  * are above 2, and close-on-exec from birth (on macOS: a moment later).
  * Errors: -EPIPE at the end of a connection; -EMSGSIZE if a message's bytes or descriptors exceed
  * the room; -EMFILE if the process could not take them all. The last two consume the message,
- * overwrite `data`, and leave none of its descriptors open. */
+ * overwrite `data`, and leave none of its descriptors open. Of a stream they consume what a success
+ * would have returned, which on FreeBSD includes later bytes that came without descriptors: ask for
+ * no more than the message has. */
 ssize_t fabosd_fds_receive(int sock, void *data, size_t size, int *fds /* or NULL */, int *count,
                            int64_t timeout_ns);
 

@@ -14,7 +14,8 @@ struct fabosd_topo;
  * "pack:2 numa:1 core:4 pu:2", or an hwloc XML file of up to 64 MiB: whatever exists, holds a "/",
  * ends in ".xml" or is a lone word. One machine never stands in for another: HWLOC_XMLFILE and
  * HWLOC_SYNTHETIC are ignored. This machine's devices are discovered when they are first needed.
- * On FreeBSD for x86, hwloc takes the process out of its cpuset while it loads this machine.
+ * On FreeBSD for x86, hwloc takes the process out of its cpuset while it loads this machine, so
+ * no other thread should fork, bind or ask for the allowed CPUs meanwhile.
  *
  * Errors: those of reading the file; -EINVAL for a damaged file or a bad description; -ENOTSUP for
  * XML too new for hwloc, or if hwloc's variables hide this machine; -ERANGE for CPU or node numbers

@@ -159,9 +159,10 @@ void fabosd__bell_close(struct fabosd__bell *bell, int epoll_fd)
 {
     if (bell->ring == NULL)
         return;
-    if (bell->owner != getpid() || !fabosd__ring_exists(bell->ring))
+    if (bell->owner != getpid())
         release(bell, NULL);
-    else if (bell->submitted && ring_by_hand(bell, epoll_fd) != 0)
+    else if (!fabosd__ring_is_usable(bell->ring) ||
+             (bell->submitted && ring_by_hand(bell, epoll_fd) != 0))
         release(bell, fabosd__ring_destroy);
     else
         release(bell, fabosd__ring_keep);

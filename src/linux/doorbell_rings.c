@@ -55,15 +55,16 @@ static struct fabosd__ring *take_spare(void)
 int fabosd__ring_take(struct fabosd__ring **out)
 {
     for (struct fabosd__ring *ring; (ring = take_spare()) != NULL;) {
-        if (fabosd__ring_exists(ring)) {
+        if (fabosd__ring_is_usable(ring)) {
             *out = ring;
             return 0;
         }
+        fabosd__ring_destroy(ring);
     }
     return create(out);
 }
 
-bool fabosd__ring_exists(const struct fabosd__ring *ring)
+bool fabosd__ring_is_usable(const struct fabosd__ring *ring)
 {
     return syscall(SYS_io_submit, ring, 0L, NULL) == 0;
 }

@@ -21,14 +21,14 @@ struct fabosd__ring {
  * Errors: -EAGAIN at fs.aio-max-nr; -ENOSYS; -EPERM or -EACCES where AIO is denied; -ENOMEM. */
 int fabosd__ring_take(struct fabosd__ring **out);
 
-/* Whether this process has a context at that address. A forked child inherits neither contexts nor
- * rings, and may have the parent's pid if it is the first in a PID namespace. */
-bool fabosd__ring_exists(const struct fabosd__ring *ring);
+/* False once AIO is denied. Also false in a forked child, which inherits neither contexts nor
+ * rings, but can have its parent's pid in another PID namespace. */
+bool fabosd__ring_is_usable(const struct fabosd__ring *ring);
 
 /* Takes back a context of ours that has no request under way. */
 void fabosd__ring_keep(struct fabosd__ring *ring);
 
-/* Gets rid of a context of ours, slowly. */
+/* Gets rid of the context at that address, if there is one. That is slow. */
 void fabosd__ring_destroy(struct fabosd__ring *ring);
 
 #endif

@@ -13,6 +13,10 @@ if(deferred-locking IN_LIST FABOSD_LAYER_HAS)
   fabosd_suite(locked SOURCES locked.c limits.c LIBRARIES test_segments)
 endif()
 
+if(FABOSD_OS STREQUAL "linux")
+  fabosd_suite(main_thread SOURCES main_thread.c)
+endif()
+
 if(FABOSD_LAYER_FILES_TEXT MATCHES ",linux/memory_limit.c,")
   fabosd_suite(cgroup SOURCES cgroup.c limits.c LIBRARIES test_machine test_segments)
   fabosd_suite(cgroup_mock SOURCES cgroup_mock.c)

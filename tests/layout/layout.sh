@@ -41,7 +41,7 @@ subsystems_use_only_what_they_build_on() {
 # The rule of core/base/sys.h, with the plain helpers that the seams name.
 os_folders_use_only_the_seams_and_the_base() {
     { includes && calls; } | grep -vE '^(core|topo|ofi|hooks)/' | grep -E ' (core|topo)/' |
-        grep -vE ' (core/(base|cpuset)/|core/pages/map$|core/shm/trailer$|.*[/_]sys$|topo/facts$)' |
+        grep -vE ' (core/(base|cpuset)/|core/pages/map$|core/shm/trailer$|.*[/_]sys$|topo/(facts|discover)$)' |
         grep -v '^unix/udp core/wire/address$' || true
 }
 

@@ -128,7 +128,7 @@ static void skip_without_transparent_pages(void)
     if (fabosd_file_read("/sys/kernel/mm/transparent_hugepage", "enabled", modes, sizeof modes) <
             0 ||
         strstr(modes, "[never]") != NULL || fabosd_page_size() != 4 * KIB)
-        test_skip("no transparent 2 MiB pages");
+        test_skip("needs Linux's transparent 2 MiB pages");
 }
 
 TEST(reserved_and_then_transparent_pages_land_on_the_bound_node)

@@ -67,6 +67,26 @@ TEST(full_descriptor_table_is_emfile_and_consumes_the_message)
     }
 }
 
+/* FreeBSD's streams join plain bytes to the message before them, and Linux's do not. */
+TEST(emfile_takes_no_more_of_a_stream_than_a_success)
+{
+    for (size_t size = 3; size <= 8; size += 5) {
+        ssize_t rest[2];
+        for (int spare = 0; spare <= 1; spare++) {
+            const struct pair pair = pair_open(SOCK_STREAM);
+            send_copies(pair, 1);
+            send_copies(pair, 0);
+            leave_descriptors(spare);
+            const ssize_t first = receive_and_close(pair, size, 1, 0);
+            leave_descriptors(-1);
+            CHECK(spare == 0 ? first == -EMFILE : first >= 3);
+            rest[spare] = receive_and_close(pair, 8, 1, 0);
+        }
+        CHECK_EQ(rest[0], rest[1]);
+        CHECK(size > 3 || rest[0] == 3);
+    }
+}
+
 TEST(cut_datagram_is_reported_and_its_descriptors_closed)
 {
     const struct pair pair = pair_open(SOCK_DGRAM);

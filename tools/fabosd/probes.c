@@ -118,7 +118,7 @@ static int probe_huge_shm(int variant, char detail[DETAIL_SIZE])
     (void)variant;
     const int rc = try_segment(&(struct fabosd_shm_opts){.huge = FABOSD_HUGE_REQUIRE});
     return rc == -ENOTSUP || rc == -ENOSYS
-               ? explain(rc, detail, "this kernel cannot be made to give them, as Linux 6.1 can")
+               ? explain(rc, detail, "this kernel cannot promise them, as Linux 6.1 can")
                : rc;
 }
 
@@ -182,8 +182,9 @@ static int probe_preferring(int variant, char detail[DETAIL_SIZE])
     if (rc == 0)
         rc = fabosd_pages_map(&pages, 1, &(struct fabosd_pages_opts){.policy = policy});
     if (rc == 0 && !pages.placed)
-        rc = explain(-ENOTSUP, detail,
-                     "such memory goes unplaced: it is forbidden, or needs Linux 5.15");
+        rc = explain(
+            -ENOTSUP, detail,
+            "such memory goes unplaced: forbidden, or impossible here, unlike in Linux 5.15");
     (void)fabosd_pages_unmap(&pages);
     fabosd_mem_policy_close(policy);
     return rc;

@@ -70,6 +70,7 @@ leg freebsd-guest "runs on the FreeBSD kernel in FABOSD_FREEBSD_ROOT"
 leg_freebsd_guest() {
     local freebsd=${FABOSD_FREEBSD_ROOT-} file sources libraries first
     [[ -n $freebsd ]] || not_run "FABOSD_FREEBSD_ROOT names no FreeBSD kernel and base system"
+    [[ $freebsd == /* ]] || freebsd=$started_in/$freebsd
     for file in boot/{kernel/kernel,loader_simp} bin/sh usr/include/sys/param.h; do
         [[ -f $freebsd/$file ]] ||
             die "FABOSD_FREEBSD_ROOT lacks $file: unpack kernel.txz and base.txz in $freebsd"
