@@ -1,4 +1,5 @@
 /* The other texts of /proc and /sys. The input stands in for each file in turn. */
+#include "core/pages/sys.h"
 #include "fuzz/fuzz.h"
 #include "linux/linux.h"
 

@@ -11,6 +11,7 @@ WRAP_TAKE(int, hwloc_distances_get_by_depth, (void *a, int b, unsigned *c, void 
 WRAP_GIVE(void, hwloc_distances_release, (void *a, void *b), (a, b), b)
 WRAP(void *, hwloc_backend_alloc, (void *a, void *b), (a, b), NULL, NULL)
 WRAP(int, hwloc_bitmap_set, (void *a, unsigned b), (a, b), NULL, -1)
+#pragma weak __real_hwloc_topology_allow /* hwloc 2.0 lacks it, and only FreeBSD's layer calls it */
 WRAP(int, hwloc_topology_allow, (void *a, void *b, void *c, unsigned long d), (a, b, c, d), NULL, -1)
 WRAP(int, hwloc_topology_load, (void *a), (a), NULL, -1)
 WRAP(int, hwloc_topology_set_synthetic, (void *a, const char *b), (a, b), NULL, -1)
