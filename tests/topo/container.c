@@ -3,6 +3,8 @@
 #include "topo/machine.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mount.h>
 #include <unistd.h>
 
@@ -30,8 +32,10 @@ static void plan_under_lxcfs(void *arg)
     const struct fabosd_select_opts opts = {.topo = use_source(NULL)};
     struct fabosd_cpuset all;
     CHECK_OK(fabosd_select(&all, "all", &opts, NULL));
-    CHECK_STR(planned(opts.topo, 1, (struct fabosd_plan_opts){.cpus = &all}),
-              planned(opts.topo, 1, (struct fabosd_plan_opts){0}));
+    char *of_all = strdup(planned(opts.topo, 1, (struct fabosd_plan_opts){.cpus = &all}));
+    CHECK(of_all != NULL);
+    CHECK_STR(planned(opts.topo, 1, (struct fabosd_plan_opts){0}), of_all);
+    free(of_all);
     CHECK_OK(fabosd_bind_string("1", 0, NULL));
     CHECK_OK(fabosd_cpus_allowed(&all, 0));
     CHECK(fabosd_cpuset_is_subset(&two, &all));

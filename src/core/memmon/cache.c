@@ -179,6 +179,7 @@ __attribute__((noinline)) static int get_with_lock(const struct fabosd_region **
  * entry just before. */
 static bool is_current(const struct fabosd_regcache *cache, const struct fabosd__entry *entry)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): an entry of the pool is never freed */
     return fabosd__memmon_is_quiet(cache->table.monitor, entry->region.addr, entry->region.size,
                                    entry->lanes) &&
            (entry->state & FABOSD__ENTRY_CACHED);

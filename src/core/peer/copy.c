@@ -5,7 +5,7 @@
 
 #define MAX_STEP ((size_t)1 << 30) /* a length must not look negative */
 
-static int copy(const struct fabosd_peer *peer, char *local, uint64_t remote, size_t size,
+static int copy(const struct fabosd_peer *peer, void *local, uint64_t remote, size_t size,
                 bool writing)
 {
     const uintptr_t start = (uintptr_t)remote;
@@ -16,7 +16,7 @@ static int copy(const struct fabosd_peer *peer, char *local, uint64_t remote, si
         if (rc != 0)
             return rc;
         const size_t step = size - done < MAX_STEP ? size - done : MAX_STEP;
-        const struct iovec here = {local + done, step};
+        const struct iovec here = {(char *)local + done, step};
         const struct iovec there = {fabosd__pointer_to(start + done), step};
         const ssize_t length = fabosd__process_copy(peer->pid, (struct fabosd__pieces){&here, 1},
                                                     (struct fabosd__pieces){&there, 1}, writing);

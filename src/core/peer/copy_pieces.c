@@ -13,13 +13,13 @@ struct side {
 /* Returns the total size. */
 static ssize_t start(struct side *out, const struct iovec *pieces, int count)
 {
+    *out = (struct side){.next = pieces, .end = count > 0 ? pieces + count : pieces};
     size_t total = 0;
     for (int i = 0; i < count; i++) {
         if (pieces[i].iov_len > SSIZE_MAX - total)
             return -EOVERFLOW;
         total += pieces[i].iov_len;
     }
-    *out = (struct side){.next = pieces, .end = count > 0 ? pieces + count : pieces};
     return count < 0 ? -EINVAL : (ssize_t)total;
 }
 
