@@ -14,12 +14,12 @@ enum {
 };
 
 struct fabosd_regcache {
-    struct fabosd_regcache_opts opts;
-    struct fabosd__hints hints;
-    void *memory; /* what was allocated for this structure, the hints and the pool */
-    pid_t opener;
     struct fabosd__cache_table table;
     pthread_mutex_t lock; /* guards the table */
+    pid_t opener;
+    void *memory; /* what was allocated for this structure, the hints and the pool */
+    struct fabosd_regcache_opts opts;
+    struct fabosd__hints hints; /* last, so that a hit reads nothing near the lock */
 };
 
 /* ---- Ending entries ---- */
@@ -30,18 +30,10 @@ static bool is_in_pool(const struct fabosd_regcache *cache, const struct fabosd_
     return (uintptr_t)entry - (uintptr_t)cache->table.pool < cache->table.pool_size * sizeof *entry;
 }
 
-static void free_entry(struct fabosd_regcache *cache, struct fabosd__entry *entry)
-{
-    if (is_in_pool(cache, entry))
-        fabosd__cache_recycle(&cache->table, entry);
-    else
-        free(entry);
-}
-
 static void unpin(struct fabosd_regcache *cache, struct fabosd__entry *entry)
 {
     void *handle = entry->region.handle;
-    free_entry(cache, entry);
+    fabosd__cache_recycle(&cache->table, entry);
     cache->opts.unpin(cache->opts.arg, handle);
 }
 
@@ -65,12 +57,24 @@ static bool unlock(struct fabosd_regcache *cache)
     return any;
 }
 
+/* Returns whether the entry has left the cache and this was its last user. */
+static bool let_go(struct fabosd__entry *entry)
+{
+    const uint32_t state = atomic_fetch_sub(&entry->state, FABOSD__ENTRY_USER);
+    return (state & ~(uint32_t)FABOSD__ENTRY_USED) == FABOSD__ENTRY_USER;
+}
+
 void fabosd_regcache_put(struct fabosd_regcache *cache, const struct fabosd_region *region)
 {
     struct fabosd__entry *entry = fabosd__pointer_to((uintptr_t)region);
-    const uint32_t state = atomic_fetch_sub(&entry->state, FABOSD__ENTRY_USER);
-    if ((state & ~(uint32_t)FABOSD__ENTRY_USED) == FABOSD__ENTRY_USER)
+    if (!let_go(entry))
+        return;
+    if (is_in_pool(cache, entry)) {
         unpin(cache, entry);
+    } else {
+        cache->opts.unpin(cache->opts.arg, entry->region.handle);
+        free(entry);
+    }
 }
 
 /* ---- Misses ---- */
@@ -116,7 +120,7 @@ static int pin_for_cache(struct fabosd_regcache *cache, struct fabosd__entry *en
     if (entry->state & FABOSD__ENTRY_PINNING)
         fabosd__cache_drop(&cache->table, entry);
     (void)unlock(cache);
-    free_entry(cache, entry);
+    fabosd__cache_recycle(&cache->table, entry);
     return rc;
 }
 
@@ -179,7 +183,6 @@ __attribute__((noinline)) static int get_with_lock(const struct fabosd_region **
  * entry just before. */
 static bool is_current(const struct fabosd_regcache *cache, const struct fabosd__entry *entry)
 {
-    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): an entry of the pool is never freed */
     return fabosd__memmon_is_quiet(cache->table.monitor, entry->region.addr, entry->region.size,
                                    entry->lanes) &&
            (entry->state & FABOSD__ENTRY_CACHED);
@@ -207,7 +210,8 @@ int fabosd_regcache_get(const struct fabosd_region **out, struct fabosd_regcache
             *out = &entry->region;
             return 0;
         }
-        fabosd_regcache_put(cache, &entry->region);
+        if (let_go(entry))
+            unpin(cache, entry);
     }
     return get_with_lock(out, cache, &wanted);
 }
