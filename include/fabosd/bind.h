@@ -31,8 +31,8 @@ int fabosd_bind_thread(pid_t tid, const struct fabosd_cpuset *cpus, uint32_t fla
  * On Linux it waits for each running thread that it has moved to sleep or use 20 ms of CPU time (up
  * to a second for all), in case that one was starting another. After a failure, a thread that
  * started meanwhile and inherited the attempt gets the old binding of the oldest thread.
- * More errors: -ENOMEM; -EAGAIN if new threads keep turning up bound elsewhere; -ENOTSUP on Linux
- * without a /proc of the caller's PID namespace. */
+ * More errors: -ENOMEM; -EAGAIN if new threads keep turning up bound elsewhere for a second;
+ * -ENOTSUP on Linux without a /proc of the caller's PID namespace. */
 int fabosd_bind_process(pid_t pid, const struct fabosd_cpuset *cpus, uint32_t flags,
                         struct fabosd_bind_report *report /* or NULL */);
 

@@ -9,9 +9,11 @@ disjoint_under() {
     ./fabosd plan --ranks 2 >/dev/null 2>&1 || skip "needs two cores"
     unshare -rn ip link set lo up 2>/dev/null || skip "needs a network namespace"
 
+    # The input never ends: MPICH dies of SIGPIPE if it passes the end on after the ranks have gone.
+    [ -p input ] || mkfifo input
     # shellcheck disable=SC2016,SC2086 # for the inner shell; the option may be none
-    attempt env TMPDIR="$work" timeout 120 unshare -rn sh -c 'ip link set lo up && exec "$@"' sh "$@" -np 2 \
-        ./fabosd run --per-rank $option -- ./fabosd calc all
+    attempt env TMPDIR="$work" timeout 120 unshare -rn sh -c 'ip link set lo up && exec "$@" <>input' \
+        sh "$@" -np 2 ./fabosd run --per-rank $option -- ./fabosd calc all
     [ "$(wc -l <out)" = 2 ] || fail "not two ranks"
     first=$(head -n 1 out) second=$(tail -n 1 out)
     [ "$(./fabosd calc --exclude "$first" "$second")" = "$second" ] || fail "the ranks overlap"

@@ -9,8 +9,11 @@
 enum {
     QUIET_SCANS = 3,    /* in a row, since a listing can miss a thread */
     UNMOVED_SCANS = 32, /* the same, if listed threads keep ending before they are seen */
-    MAX_SCANS = 256
+    MIN_SCANS = 256     /* before giving up, however slow they are */
 };
+
+/* A chain of threads that each start the next and end can outrun hundreds of quick scans. */
+#define CHASE_NS FABOSD_MSEC(1000)
 
 /* Far more CPU time than starting a thread takes, and the longest wait for one to get it. */
 #define START_CPU_NS  FABOSD_MSEC(20)
@@ -124,10 +127,11 @@ static int visit_all(struct rebinding *job, thread_action *action)
     for (size_t i = 0; i < job->count; i++)
         job->threads[i].visited = false;
     int rc = visit_unvisited(job, action);
+    const int64_t deadline = fabosd__deadline(CHASE_NS);
     int quiet = 0;
     int unmoved = 0;
     for (int scans = 0; rc == 0 && quiet < QUIET_SCANS && unmoved < UNMOVED_SCANS; scans++) {
-        rc = scans < MAX_SCANS ? scan(job) : -EAGAIN;
+        rc = scans < MIN_SCANS || fabosd__time_left(deadline) > 0 ? scan(job) : -EAGAIN;
         if (rc == 0)
             rc = visit_unvisited(job, action);
         quiet = job->moved || job->vanished ? 0 : quiet + 1;
