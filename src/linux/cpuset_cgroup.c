@@ -1,50 +1,17 @@
 /* The CPUs of a thread's cpuset, from the files of its cgroup, of either version. */
 #include "linux/cpuset_cgroup.h"
 #include "core/base/util.h"
+#include "linux/cgroup.h"
 #include "linux/threads.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct cgroup {
-    const char *path; /* within its hierarchy */
-    bool unified;     /* that is, of version 2 */
-};
-
 /* A line of "mountinfo". */
 struct mount {
     const char *root, *point, *type, *options;
 };
-
-static bool lists_cpuset(const char *words)
-{
-    for (const char *at = words; (at = strstr(at, "cpuset")) != NULL; at++) {
-        if ((at == words || at[-1] == ',') && (at[6] == '\0' || at[6] == ','))
-            return true;
-    }
-    return false;
-}
-
-/* The lines are "ID:CONTROLLERS:PATH". Version 2 names no controllers, and has all that are left.
- */
-static struct cgroup find_cgroup(char *lines)
-{
-    struct cgroup found = {.unified = true};
-    char *rest = NULL;
-    for (char *line = strtok_r(lines, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
-        char *controllers = strchr(line, ':');
-        char *path = controllers != NULL ? strchr(++controllers, ':') : NULL;
-        if (path == NULL)
-            continue;
-        *path++ = '\0';
-        if (lists_cpuset(controllers))
-            return (struct cgroup){.path = path};
-        if (*controllers == '\0')
-            found.path = path;
-    }
-    return found;
-}
 
 /* Cuts the next word off a line, and undoes its escapes, which look like "\040". */
 static const char *next_word(char **line)
@@ -81,10 +48,10 @@ static struct mount parse_mount(char *line)
 }
 
 /* Returns the cgroup's path below the mount point, or NULL if the mount does not show it. */
-static const char *path_below(const struct mount *mount, const struct cgroup *cgroup)
+static const char *path_below(const struct mount *mount, const struct fabosd__cgroup *cgroup)
 {
     if (strcmp(mount->type, cgroup->unified ? "cgroup2" : "cgroup") != 0 ||
-        (!cgroup->unified && !lists_cpuset(mount->options)))
+        (!cgroup->unified && !fabosd__cgroup_lists(mount->options, "cpuset")))
         return NULL;
     const size_t length = strcmp(mount->root, "/") != 0 ? strlen(mount->root) : 0;
     if (strncmp(cgroup->path, mount->root, length) != 0)
@@ -112,7 +79,7 @@ static int read_cpus(struct fabosd_cpuset *out, const char *point, const char *b
     return rc;
 }
 
-static int search_mounts(struct fabosd_cpuset *out, const struct cgroup *cgroup)
+static int search_mounts(struct fabosd_cpuset *out, const struct fabosd__cgroup *cgroup)
 {
     FILE *mounts = fopen("/proc/thread-self/mountinfo", "re");
     if (mounts == NULL)
@@ -147,7 +114,7 @@ int fabosd__cpuset_cgroup_cpus(struct fabosd_cpuset *out, pid_t tid)
     const ssize_t length = fabosd_file_load(&lines, dir, "cgroup", 1 << 16);
     if (length < 0)
         return (int)length;
-    const struct cgroup cgroup = find_cgroup(lines);
+    const struct fabosd__cgroup cgroup = fabosd__cgroup_find(lines, "cpuset");
     const int rc = cgroup.path != NULL ? search_mounts(out, &cgroup) : -ENOENT;
     free(lines);
     return rc;

@@ -25,7 +25,7 @@ static int create(struct fabosd__ring **out)
     struct fabosd__ring *ring = fabosd__pointer_to(context);
     if (ring->magic != RING_MAGIC || ring->incompat_features != 0 ||
         ring->header_length != sizeof *ring) {
-        (void)syscall(SYS_io_destroy, context);
+        fabosd__ring_destroy(ring);
         return fabosd__log(FABOSD_LOG_INFO, -ENOSYS, "the kernel's AIO ring has an unknown layout");
     }
     /* Only some kernels keep the ring from a forked child, which so could not tell whether it has

@@ -1,7 +1,8 @@
 # What the Linux layer can do. ../features.cmake lists the features.
 fabosd_provide(eventfd unix/wakeup_eventfd.c)
 
-fabosd_provide(binding linux/affinity.c linux/cpuset_cgroup.c linux/threads.c linux/dir.c)
+fabosd_provide(binding linux/affinity.c linux/cpuset_cgroup.c linux/cgroup.c linux/threads.c
+               linux/dir.c)
 fabosd_provide(thread-listing linux/thread_facts.c linux/thread_stat.c linux/threads.c linux/dir.c)
 fabosd_provide(thread-naming linux/thread_name.c)
 fabosd_provide(thread-starts linux/thread_busy.c linux/thread_stat.c)
@@ -10,7 +11,7 @@ fabosd_provide(huge-pages linux/huge_pages.c linux/page_sizes.c linux/dir.c)
 fabosd_provide(fast-populate linux/populate.c)
 fabosd_provide(no-fork-pages linux/no_fork.c)
 fabosd_provide(deferred-locking linux/map_unlocked.c)
-fabosd_provide(memory-limits linux/memory_limit.c)
+fabosd_provide(memory-limits linux/memory_limit.c linux/cgroup.c)
 
 fabosd_provide(shm-recovery linux/shm.c linux/shm_names.c linux/dir.c unix/shm_reserve.c)
 fabosd_provide(shm-huge-pages linux/shm_huge.c)

@@ -2,6 +2,7 @@
  * fail a fault: it kills a process, or at memory.high slows it to a crawl. */
 #include "core/base/util.h"
 #include "core/pages/sys.h"
+#include "linux/cgroup.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -95,33 +96,15 @@ static void narrow(struct room *room, const struct version *version, const char 
         room->swap = least(room->swap, left > 0 ? left : 0);
 }
 
-/* Finds the memory controller's line among those of "ID:CONTROLLERS:PATH", and returns its path. */
-static const char *find_path(const struct version **version, char *lines)
-{
-    const char *unified = NULL;
-    char *rest = NULL;
-    for (char *line = strtok_r(lines, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
-        const char *controllers = line + strcspn(line, ":");
-        const char *path = strstr(line, ":/");
-        const char *memory = strstr(controllers, "memory");
-        if (path != NULL && memory != NULL && memory < path) {
-            *version = &v1;
-            return path + 1;
-        }
-        if (path == controllers + 1)
-            unified = path + 1;
-    }
-    *version = &v2;
-    return unified;
-}
-
 /* Returns the folder of the caller's cgroup for free(), or NULL. */
 static char *own_cgroup(const struct version **version)
 {
     char *lines = NULL;
     if (fabosd_file_load(&lines, "/proc/thread-self", "cgroup", 1 << 16) < 0)
         return NULL;
-    const char *path = find_path(version, lines);
+    const struct fabosd__cgroup cgroup = fabosd__cgroup_find(lines, "memory");
+    const char *path = cgroup.path;
+    *version = cgroup.unified ? &v2 : &v1;
     char *dir = NULL;
     /* Dots lead out of the caller's cgroup namespace, where no limit can be seen. */
     if (path != NULL && strncmp(path, "/..", 3) != 0) {
