@@ -27,7 +27,7 @@ uint32_t fabosd_eventcount_read(const struct fabosd_eventcount *count);
 
 /* Returns 0 once there has been a signal since a read gave `seen`, and else -ETIMEDOUT. It spins
  * for up to 50 microseconds while that has been paying off, and then sleeps. A layer without the
- * feature "futex" sleeps in steps that grow to about 5 ms. The count wraps, so a wait overlooks a
+ * feature "futex" sleeps in steps that grow to about 100 ms. The count wraps, so a wait overlooks a
  * number of signals that is an exact multiple of 2^32. Errors: -EPERM or -ENOSYS if a seccomp
  * filter forbids sleeping. */
 int fabosd_eventcount_wait(struct fabosd_eventcount *count, uint32_t seen, int64_t timeout_ns);

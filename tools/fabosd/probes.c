@@ -322,7 +322,7 @@ static int probe_sleeping(int variant, char detail[DETAIL_SIZE])
     const int rc = fabosd_eventcount_wait(&count, 0, FABOSD_MSEC(1));
     if (rc != -ETIMEDOUT)
         return rc;
-    return explain(0, detail, is_built_in("futex") ? "" : "sleepers look again every few ms");
+    return explain(0, detail, is_built_in("futex") ? "" : "sleepers look again after pauses");
 }
 
 static int refuse_pin(void *arg, void *addr, size_t size, uint32_t access, void **handle)

@@ -133,7 +133,7 @@ static int on_connecting(struct fabosd__wire_step *step, struct fabosd__wire *wi
 static int on_established(struct fabosd__wire_step *step, struct fabosd__wire *wire,
                           const struct fabosd__wire_message *message)
 {
-    /* A duplicate is no sign of incarnation. The numbers wrap. */
+    /* A duplicate is no sign of life. The numbers wrap. */
     const uint32_t ahead = message->sequence - wire->peer_sequence;
     if (message->type == FABOSD__CHALLENGE || ahead == 0 || ahead > INT32_MAX)
         return -ENOENT;
